@@ -1,0 +1,3 @@
+from mtl_subphrase.cli import main
+
+raise SystemExit(main())

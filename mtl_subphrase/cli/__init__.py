@@ -1,0 +1,45 @@
+"""The `mtl-subphrase` command. Each subcommand parses, calls and prints."""
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from mtl_subphrase import __version__
+from mtl_subphrase.errors import UserError
+
+_COMMANDS = {
+    "train": "train a classifier that also tags class phrases",
+    "mine": "print each class's frequent subword phrases",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a subcommand and return the exit status."""
+    argv = sys.argv[1:] if argv is None else argv
+    parser = argparse.ArgumentParser(prog="mtl-subphrase")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, summary in _COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    command = parser.parse_args(argv[:1]).command
+    _log_to_stderr()
+    try:
+        import_module(f"{__name__}.{command}").main(argv[1:])
+    except BrokenPipeError:  # as in `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (UserError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _log_to_stderr() -> None:
+    logger = logging.getLogger("mtl_subphrase")
+    logger.handlers = [logging.StreamHandler()]
+    logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)

@@ -1,0 +1,46 @@
+"""`mtl-subphrase train`, which `recipes/train_mtl.py` runs too."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import transformers
+from accelerate import PartialState
+
+from mtl_subphrase.cli.options import parse
+from mtl_subphrase.cli.tables import phrase_table, table
+from mtl_subphrase.data.corpus import DataArguments
+from mtl_subphrase.evaluation.metrics import AVERAGES
+from mtl_subphrase.experiments.multitask import MultitaskArguments, train_multitask
+from mtl_subphrase.phrases.lexicon import Lexicon
+from mtl_subphrase.training.arguments import RunArguments
+
+
+def main(argv: Sequence[str]) -> None:
+    data, method, args = parse("train", [DataArguments, MultitaskArguments, RunArguments], argv)
+    transformers.logging.disable_progress_bar()  # one for every load and save
+    results = train_multitask(data, method, args)
+    if args.process_index == 0:
+        print("\n\n".join(_summary(results, Path(args.output_dir, "model"))))
+    PartialState().destroy_process_group()
+
+
+def _summary(results: dict[str, Any], model: Path) -> list[str]:
+    test, splits = results["test"], ("validation", "test")
+    per_class = [(name, *row.values()) for name, row in test["per_class"].items()]
+    sections = [table(("class", "precision", "recall", "f1", "test rows"), per_class)]
+    if results["n"]:
+        sections.append(phrase_table(Lexicon.load(model), top=5))
+    columns = ("label", "prediction", "score", "text")
+    sections.append(table(columns, [[row[name] for name in columns] for row in test["examples"]]))
+    if len(results["candidates"]) > 1:
+        rows = [
+            (c["n"], *(c["validation"][name] for name in AVERAGES)) for c in results["candidates"]
+        ]
+        sections.append(table(("validation at n", *AVERAGES), rows))
+    averages = [
+        (s, *(results[s][name] for name in AVERAGES), results[s].get("tagging", {}).get("f1", "-"))
+        for s in splits
+    ]
+    sections.append(table((f"n={results['n']}", *AVERAGES, "tagging_f1"), averages))
+    return [*sections, f"The model is in {model}"]

@@ -1,0 +1,1 @@
+"""Corpora: the catalogue, readers and splits. All end in `text` and `label` columns."""

@@ -1,0 +1,1 @@
+"""Scores for classes and tags."""

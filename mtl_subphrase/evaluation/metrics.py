@@ -1,0 +1,62 @@
+"""Metrics as `evaluate` modules that ship with the package, so they need no download."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import datasets
+import evaluate
+from seqeval.metrics.sequence_labeling import precision_recall_fscore_support as span_scores
+from sklearn.metrics import accuracy_score, f1_score, precision_recall_fscore_support
+
+AVERAGES = ("f1_macro", "f1_micro", "f1_weighted", "accuracy")
+
+
+def _describe(description: str, feature: Any) -> evaluate.MetricInfo:
+    features = datasets.Features({"predictions": feature, "references": feature})
+    return evaluate.MetricInfo(description=description, citation="", features=features)
+
+
+class ClassScores(evaluate.Metric):
+    """F1 over the classes that occur in the references or the predictions."""
+
+    def _info(self) -> evaluate.MetricInfo:
+        return _describe("Classification F1", datasets.Value("string"))
+
+    def _compute(self, *, predictions: Sequence[str], references: Sequence[str]) -> dict[str, Any]:
+        names = sorted({*references, *predictions})
+        index = {name: i for i, name in enumerate(names)}
+        pair = [index[name] for name in references], [index[name] for name in predictions]
+        scores: dict[str, Any] = {
+            f"f1_{average}": float(f1_score(*pair, average=average, zero_division=0))
+            for average in ("macro", "micro", "weighted")
+        }
+        scores["accuracy"] = float(accuracy_score(*pair))
+        table = zip(names, *precision_recall_fscore_support(*pair, zero_division=0), strict=True)
+        scores["per_class"] = {
+            name: {"precision": float(p), "recall": float(r), "f1": float(f1), "support": int(n)}
+            for name, p, r, f1, n in table
+        }
+        return scores
+
+
+class SpanScores(evaluate.Metric):
+    """Micro-averaged scores of IOB2 spans, each of which must match in type and extent."""
+
+    def _info(self) -> evaluate.MetricInfo:
+        return _describe("Span F1", datasets.List(datasets.Value("string")))
+
+    def _compute(
+        self, *, predictions: Sequence[list[str]], references: Sequence[list[str]]
+    ) -> dict[str, Any]:
+        p, r, f1, n = span_scores(
+            list(references), list(predictions), average="micro", zero_division=0
+        )
+        return {"precision": float(p), "recall": float(r), "f1": float(f1), "support": int(n)}
+
+
+def class_scores(predictions: Sequence[str], references: Sequence[str]) -> dict[str, Any]:
+    return ClassScores(keep_in_memory=True).compute(predictions=predictions, references=references)
+
+
+def span_f1(predictions: Sequence[list[str]], references: Sequence[list[str]]) -> dict[str, Any]:
+    return SpanScores(keep_in_memory=True).compute(predictions=predictions, references=references)

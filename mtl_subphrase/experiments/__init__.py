@@ -1,0 +1,1 @@
+"""One function for each experiment: data and a model in, a finished run out."""

@@ -1,0 +1,1 @@
+"""Plain `torch.nn` building blocks that know nothing of transformers or the Hub."""

@@ -1,0 +1,74 @@
+"""Turn encoded documents into a model's input."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from transformers import PreTrainedModel
+
+from mtl_subphrase.layers.losses import IGNORE
+from mtl_subphrase.layers.pack import Pack, to_device
+from mtl_subphrase.models.packing import is_packed
+
+Document = Mapping[str, Any]  # input_ids, and perhaps labels and tags
+
+
+def _round_up(tokens: int) -> int:
+    """Allow 32 sizes in each doubling, since the CPU keeps a compiled kernel for every shape."""
+    step = max(8, 2 ** (tokens.bit_length() - 6))
+    return -(-tokens // step) * step
+
+
+@dataclass(frozen=True)
+class Collator:
+    """Packs documents end to end where the model allows it, and otherwise pads them."""
+
+    model: PreTrainedModel
+
+    def __call__(self, documents: Sequence[Document]) -> dict[str, Any]:
+        device = self.model.device
+        lengths = [len(document["input_ids"]) for document in documents]
+        batch: dict[str, Any] = {}
+        if is_packed(self.model.config):
+            tokens = sum(lengths)
+            width = _round_up(tokens) if device.type == "cpu" else tokens
+            is_real = (np.arange(width) < tokens)[None]
+            batch["pack"] = Pack(lengths, filler=width - tokens, device=device)
+        else:
+            is_real = np.arange(max(lengths)) < np.array(lengths)[:, None]
+            batch["attention_mask"] = to_device(is_real.astype(np.int64), device)
+        for name, fill in (("input_ids", self.model.config.pad_token_id or 0), ("tags", IGNORE)):
+            if name in documents[0]:
+                values = np.full(is_real.shape, fill, dtype=np.int64)
+                values[is_real] = np.concatenate([document[name] for document in documents])
+                batch[name] = to_device(values, device)
+        if "labels" in documents[0]:
+            labels = np.array([document["labels"] for document in documents], dtype=np.int64)
+            batch["labels"] = to_device(labels, device)
+        return batch
+
+    def size(self, documents: Sequence[Document]) -> int:
+        """Return how many tokens a batch of these documents holds, with any padding."""
+        lengths = [len(document["input_ids"]) for document in documents]
+        return sum(lengths) if is_packed(self.model.config) else len(lengths) * max(lengths)
+
+    @staticmethod
+    def count_targets(documents: Sequence[Document]) -> dict[str, int]:
+        """Return what each task's summed loss is divided by: the model's `totals`."""
+        return {
+            name: sum(np.count_nonzero(np.not_equal(d[name], IGNORE)) for d in documents) or 1
+            for name in ("labels", "tags")
+            if name in documents[0]
+        }
+
+    @staticmethod
+    def split(per_token: Tensor, batch: Mapping[str, Any]) -> list[Tensor]:
+        """Cut values shaped like the batch's `input_ids` into one tensor for each document."""
+        if "pack" in batch:
+            lengths = batch["pack"].lengths
+            return list(per_token[0, : sum(lengths)].split(lengths))
+        is_real = batch["attention_mask"].to(per_token.device, torch.bool)
+        return [row[real] for row, real in zip(per_token, is_real, strict=True)]

@@ -1,0 +1,153 @@
+"""A stock sequence classifier with a second head that tags every token."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from torch import Tensor, nn
+from transformers import (
+    MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING,
+    AutoConfig,
+    PreTrainedConfig,
+    PreTrainedModel,
+)
+from transformers.utils import ModelOutput
+
+from mtl_subphrase.errors import UserError
+from mtl_subphrase.layers.dropout import ByteDropout
+from mtl_subphrase.layers.linear import OneDnnLinear
+from mtl_subphrase.layers.losses import IGNORE, LOSSES
+from mtl_subphrase.layers.pack import Pack
+from mtl_subphrase.models.packing import PACKED_ATTENTION, can_pack, run_packed
+
+FORMAT_VERSION = 1
+_DEFAULT_SETTINGS = {
+    "format_version": FORMAT_VERSION,
+    "num_tags": 0,
+    "loss": "bce",
+    "tagging_weight": 1.0,
+    "label_smoothing": 0.0,
+}
+_FASTER_SUBCLASS: dict[type, type] = {nn.Dropout: ByteDropout, nn.Linear: OneDnnLinear}
+_HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
+
+
+@dataclass
+class MultitaskOutput(ModelOutput):
+    """The joint loss, class logits (documents, classes) and tag logits (rows, tokens, tags)."""
+
+    loss: Tensor | None = None
+    logits: Tensor | None = None
+    tag_logits: Tensor | None = None
+
+
+class MultitaskModel(PreTrainedModel):
+    """Classifies a document and tags its class phrases.
+
+    `from_pretrained` returns a subclass of the encoder's stock `...ForSequenceClassification`. It
+    adds only the weights `tagger.*`, so stock transformers loads what it saves. Its settings are in
+    `config.multitask`: `num_tags` (0 for no tagging head), `loss`, `tagging_weight` and
+    `label_smoothing`.
+    """
+
+    # The loss is a mean unless `totals` is given, so the stock Trainer must scale it itself.
+    accepts_loss_kwargs = False
+
+    def __init__(self, config: PreTrainedConfig) -> None:
+        settings = {**_DEFAULT_SETTINGS, **getattr(config, "multitask", {})}
+        if settings["format_version"] > FORMAT_VERSION:
+            raise UserError("This model was saved by a newer mtl_subphrase. Upgrade the package.")
+        if settings.keys() != _DEFAULT_SETTINGS.keys() or settings["loss"] not in LOSSES:
+            raise UserError(
+                f"Bad multitask settings {settings}; the defaults are {_DEFAULT_SETTINGS}."
+            )
+        config.multitask = settings
+        super().__init__(config)
+        num_tags = settings["num_tags"]
+        self.tagger = nn.Linear(config.hidden_size, num_tags) if num_tags else None
+        for module in self.modules():
+            module.__class__ = _FASTER_SUBCLASS.get(type(module), type(module))
+        self.post_init()
+
+    @classmethod
+    def from_pretrained(  # type: ignore[override]
+        cls,
+        name_or_path: str | os.PathLike[str],
+        *,
+        multitask: Mapping[str, Any] | None = None,
+        **kwargs: Any,
+    ) -> "MultitaskModel":
+        """Load an encoder or a saved model. `multitask` overrides the saved settings."""
+        config = kwargs.pop("config", None)
+        if config is None:
+            hub_options = {name: kwargs[name] for name in _HUB_OPTIONS if name in kwargs}
+            config, kwargs = AutoConfig.from_pretrained(
+                name_or_path, return_unused_kwargs=True, **kwargs
+            )
+            kwargs = {**kwargs, **hub_options}
+            kwargs.pop("name_or_path", None)
+            kwargs.pop("_from_auto", None)
+        config.multitask = {**getattr(config, "multitask", {}), **(multitask or {})}
+        if can_pack(config) and config._attn_implementation is None:
+            kwargs.setdefault("attn_implementation", PACKED_ATTENTION)
+        load = super(MultitaskModel, _with_stock_classifier(type(config))).from_pretrained
+        return load(name_or_path, config=config, **kwargs)
+
+    def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
+        # Under BERT's old names `gamma` and `beta`, a resumed Trainer would skip the LayerNorms.
+        super().save_pretrained(*args, **{"save_original_format": False, **kwargs})
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor | None = None,
+        token_type_ids: Tensor | None = None,
+        labels: Tensor | None = None,
+        tags: Tensor | None = None,
+        pack: Pack | None = None,
+        totals: Mapping[str, float] | None = None,
+    ) -> MultitaskOutput:
+        """Run a padded batch or, with `pack`, one row of documents laid end to end.
+
+        `tags` has the shape of `input_ids`, and -100 where there is nothing to learn. Each task's
+        loss is a mean over its targets. When this is a part of a batch, `totals` gives the divisors
+        for `labels` and `tags`, so that the parts' losses add up to the batch's.
+        """
+        if pack is not None:
+            logits, states = run_packed(self, input_ids, pack)
+        else:
+            segments = {} if token_type_ids is None else {"token_type_ids": token_type_ids}
+            stock = super().forward(
+                input_ids, attention_mask=attention_mask, output_hidden_states=True, **segments
+            )
+            logits, states = stock.logits, stock.hidden_states[-1]
+        tag_logits = None if self.tagger is None else self.tagger(states)
+        if labels is None:
+            return MultitaskOutput(logits=logits, tag_logits=tag_logits)
+
+        settings, totals = self.config.multitask, totals or {}
+        loss = self._mean_loss(logits, labels, totals.get("labels"), settings["label_smoothing"])
+        if tag_logits is not None and tags is not None:
+            tag_loss = self._mean_loss(tag_logits.flatten(0, 1), tags.flatten(), totals.get("tags"))
+            loss = loss + settings["tagging_weight"] * tag_loss
+        return MultitaskOutput(loss=loss, logits=logits, tag_logits=tag_logits)
+
+    def _mean_loss(
+        self, logits: Tensor, targets: Tensor, total: float | None, smoothing: float = 0.0
+    ) -> Tensor:
+        summed = LOSSES[self.config.multitask["loss"]](logits, targets, smoothing=smoothing)
+        return summed / (total or (targets != IGNORE).sum().clamp(min=1))
+
+
+@cache
+def _with_stock_classifier(config_class: type[PreTrainedConfig]) -> type[MultitaskModel]:
+    if config_class not in MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING:
+        raise UserError(
+            f"transformers has no sequence classifier for '{config_class.model_type}' models. "
+            "Choose an encoder such as FacebookAI/roberta-base."
+        )
+    stock: Any = MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING[config_class]
+    # The stock name is saved as the architecture, which serving tools go by.
+    return type(stock.__name__, (MultitaskModel, stock), {"config_class": config_class})

@@ -1,0 +1,122 @@
+"""Run stock encoders on packs, through transformers' `AttentionInterface`."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import AttentionInterface, AttentionMaskInterface, PreTrainedConfig
+from transformers.integrations.sdpa_attention import sdpa_attention_forward
+from transformers.masking_utils import sdpa_mask
+
+from mtl_subphrase.layers.attention import packed_attention
+from mtl_subphrase.layers.pack import Pack
+
+PACKED_ATTENTION = "mtl_subphrase_packed"
+
+
+def _attention(
+    module: nn.Module,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attention_mask: Tensor | None,
+    *,
+    pack: Pack | None = None,
+    **kwargs: Any,
+) -> tuple[Tensor, None]:
+    if pack is None:
+        return sdpa_attention_forward(module, query, key, value, attention_mask, **kwargs)
+    window = kwargs.get("sliding_window")  # counts the token itself
+    query, key, value = (tensor.squeeze(0).transpose(0, 1) for tensor in (query, key, value))
+    output = packed_attention(
+        query,
+        key,
+        value,
+        pack,
+        scale=kwargs["scaling"],
+        dropout=kwargs["dropout"],
+        reach=None if window is None else window - 1,
+    )
+    return output.unsqueeze(0), None
+
+
+AttentionInterface.register(PACKED_ATTENTION, _attention)
+# Without a mask function, padded input would silently lose its mask.
+AttentionMaskInterface.register(PACKED_ATTENTION, sdpa_mask)
+
+
+def _roberta_head(model: Any, states: Tensor, pack: Pack) -> Tensor:
+    return model.classifier(states[pack.starts, None])
+
+
+def _bert_head(model: Any, states: Tensor, pack: Pack) -> Tensor:
+    return model.classifier(model.dropout(model.base_model.pooler(states[pack.starts, None])))
+
+
+def _distilbert_head(model: Any, states: Tensor, pack: Pack) -> Tensor:
+    return model.classifier(model.dropout(model.pre_classifier(states[pack.starts]).relu()))
+
+
+def _modernbert_head(model: Any, states: Tensor, pack: Pack) -> Tensor:
+    pooled = pack.mean(states) if model.config.classifier_pooling == "mean" else states[pack.starts]
+    return model.classifier(model.drop(model.head(pooled)))
+
+
+@dataclass(frozen=True)
+class _Architecture:
+    head: Callable[[Any, Tensor, Pack], Tensor]
+    positions_follow_padding_id: bool = False
+
+
+# An architecture belongs here only with a test that shows it equal to the padded stock model.
+_ARCHITECTURES = {
+    "roberta": _Architecture(_roberta_head, positions_follow_padding_id=True),
+    "xlm-roberta": _Architecture(_roberta_head, positions_follow_padding_id=True),
+    "bert": _Architecture(_bert_head),
+    "distilbert": _Architecture(_distilbert_head),
+    "modernbert": _Architecture(_modernbert_head),
+}
+
+
+def can_pack(config: PreTrainedConfig) -> bool:
+    """Tell whether this architecture runs without padding."""
+    return config.model_type in _ARCHITECTURES and not getattr(config, "is_decoder", False)
+
+
+def is_packed(config: PreTrainedConfig) -> bool:
+    """Tell whether a loaded model accepts packs."""
+    return config._attn_implementation == PACKED_ATTENTION
+
+
+def longest_input(config: PreTrainedConfig) -> int:
+    """Return the most tokens that the encoder has positions for."""
+    positions = getattr(config, "max_position_embeddings", -1)
+    architecture = _ARCHITECTURES.get(config.model_type)
+    if architecture and architecture.positions_follow_padding_id:
+        return positions - config.pad_token_id - 1
+    return positions if positions > 0 else sys.maxsize
+
+
+def run_packed(model: Any, input_ids: Tensor, pack: Pack) -> tuple[Tensor, Tensor]:
+    """Return a stock classifier's logits (documents, classes) and states (1, tokens, width)."""
+    if not is_packed(model.config):
+        raise ValueError("This model was loaded with an attention that cannot take a pack.")
+    architecture = _ARCHITECTURES[model.config.model_type]
+    positions = pack.positions
+    if architecture.positions_follow_padding_id:
+        # The stock numbering skips the padding token, which a text can spell out.
+        counted = (input_ids[0] != model.config.pad_token_id).long()
+        before = counted.cumsum(0) - counted
+        document_start = torch.arange(len(positions), device=positions.device) - positions
+        positions = (before - before[document_start] + 1) * counted + model.config.pad_token_id
+    states = model.base_model(
+        input_ids=input_ids,
+        position_ids=positions[None],
+        # A ready 4-D mask stops transformers from building one of (tokens, tokens).
+        attention_mask=input_ids.new_empty(1, 1, 0, 0),
+        pack=pack,
+    ).last_hidden_state
+    return architecture.head(model, states.squeeze(0), pack), states

@@ -1,0 +1,1 @@
+"""Mine class phrases, and tag documents with them."""

@@ -1,0 +1,1 @@
+"""The one training path: arguments, batches, the Trainer, checkpoints and the Hub."""

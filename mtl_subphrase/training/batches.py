@@ -1,0 +1,50 @@
+"""Which documents each process trains on at each step."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mtl_subphrase.models.collator import Document
+
+
+def deal(lengths: Sequence[int], hands: int) -> list[list[int]]:
+    """Share indices out so that each hand holds about as many tokens, longest first."""
+    dealt: list[list[int]] = [[] for _ in range(hands)]
+    loads = [0] * hands
+    for index in sorted(range(len(lengths)), key=lambda i: -lengths[i]):
+        lightest = loads.index(min(loads))
+        dealt[lightest].append(index)
+        loads[lightest] += lengths[index]
+    return dealt
+
+
+@dataclass
+class Batches:
+    """An epoch's steps. They depend on the seed and the epoch alone, so every process knows the
+    whole batch without a message, and no row is repeated to even the shares out.
+    """
+
+    dataset: Sequence[Document]
+    batch_size: int
+    seed: int
+    shuffle: bool = True
+    drop_last: bool = False
+    epoch: int = 0
+    first_step: int = 0
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def __len__(self) -> int:
+        whole, rest = divmod(len(self.dataset), self.batch_size)
+        return max(1, whole + (rest > 0 and not self.drop_last))
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        order = np.arange(len(self.dataset))
+        if self.shuffle:
+            np.random.default_rng([self.seed, self.epoch]).shuffle(order)
+        for step in range(self.first_step, len(self)):
+            rows = order[step * self.batch_size : (step + 1) * self.batch_size]
+            yield {"documents": [self.dataset[row] for row in rows.tolist()]}

@@ -1,0 +1,119 @@
+"""Checkpoints that survive a kill at any moment, the choice of the best, and early stopping."""
+
+import shutil
+import time
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate.utils import wait_for_everyone
+from transformers import TrainerCallback, TrainerControl, TrainerState
+
+from mtl_subphrase.atomic import read_json, write_json
+from mtl_subphrase.training.arguments import RunArguments
+
+# The Trainer's saves are not atomic. A checkpoint counts only once this file is in it.
+_RECORD_NAME = "record.json"
+
+
+@dataclass
+class Record:
+    """How far a training has come."""
+
+    steps: int = 0
+    finished: bool = False
+    best_step: int = 0
+    best_scores: dict[str, float] = field(default_factory=dict)
+    validations_since_best: int = 0
+    seconds: float = 0.0
+    step_seconds: float = 0.0  # without validating and saving
+    tokens: int = 0
+    settings: dict[str, float] = field(default_factory=dict)  # as settled for this model and data
+    history: list[dict[str, float]] = field(default_factory=list)
+
+
+def merit(scores: dict[str, float], args: RunArguments) -> tuple[float, float]:
+    """Order validation scores: by the chosen metric, then by loss, as small sets often tie."""
+    value = scores[str(args.metric_for_best_model).removeprefix("eval_")]
+    return value if args.greater_is_better else -value, -scores["loss"]
+
+
+class Checkpoints(TrainerCallback):
+    """Keeps the `Record` of the training in `folder`, and only the checkpoints that it needs."""
+
+    def __init__(self, folder: Path, args: RunArguments) -> None:
+        self.folder, self.args = folder, args
+        complete = self._complete_steps()
+        saved = read_json(self.path(complete[-1]) / _RECORD_NAME) if complete else {}
+        self.record = Record(**saved)
+
+    def path(self, step: int) -> Path:
+        return self.folder / f"checkpoint-{step}"
+
+    def _complete_steps(self) -> list[int]:
+        records = self.folder.glob(f"checkpoint-*/{_RECORD_NAME}")
+        return sorted(int(record.parent.name.removeprefix("checkpoint-")) for record in records)
+
+    def _tick(self, *, training: bool) -> None:
+        if self.args.device.type == "cuda":
+            torch.cuda.synchronize()
+        previous, self._time = self._time, time.perf_counter()
+        self.record.seconds += self._time - previous
+        self.record.step_seconds += (self._time - previous) * training
+
+    def on_train_begin(self, args: Any, state: TrainerState, control: Any, **_: Any) -> None:
+        names = ("learning_rate", "head_learning_rate", "num_train_epochs")
+        self.record.settings = {name: getattr(args, name) for name in names}
+        self._time = time.perf_counter()
+
+    def on_step_end(
+        self, args: Any, state: TrainerState, control: TrainerControl, **_: Any
+    ) -> None:
+        if control.should_training_stop:
+            control.should_evaluate = control.should_save = control.should_log = True
+        if control.should_log or control.should_evaluate or control.should_save:
+            self._tick(training=True)
+            self.record.steps, self.record.tokens = state.global_step, state.num_input_tokens_seen
+
+    def on_log(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:
+        if "train_runtime" not in kwargs["logs"]:
+            clock = {"step_seconds": self.record.step_seconds, "tokens": self.record.tokens}
+            self.record.history.append({"step": state.global_step, **kwargs["logs"], **clock})
+
+    def on_evaluate(
+        self, args: Any, state: TrainerState, control: TrainerControl, **kwargs: Any
+    ) -> None:
+        self._tick(training=False)
+        if state.global_step == 0:  # --eval_on_start
+            return
+        record = self.record
+        scores = {name.removeprefix("eval_"): value for name, value in kwargs["metrics"].items()}
+        record.validations_since_best += 1
+        if (
+            not record.best_scores
+            or not self.args.load_best_model_at_end
+            or merit(scores, self.args) > merit(record.best_scores, self.args)
+        ):
+            record.best_step, record.best_scores = state.global_step, scores
+            record.validations_since_best = 0
+            control.should_save = True
+        if 0 < self.args.early_stopping_patience <= record.validations_since_best:
+            control.should_training_stop = control.should_save = True
+        control.should_save |= args.save_strategy != "no"
+
+    def on_save(self, args: Any, state: TrainerState, control: TrainerControl, **_: Any) -> None:
+        wait_for_everyone()  # each process saves its own random state
+        self._tick(training=False)
+        self.record.finished = control.should_training_stop
+        if args.process_index == 0:
+            write_json(self.path(state.global_step) / _RECORD_NAME, asdict(self.record))
+            self._prune()
+
+    def _prune(self) -> None:
+        latest = self._complete_steps()[-(self.args.save_total_limit or 0) :]
+        keep = {self.path(step) for step in (*latest, self.record.best_step)}
+        for checkpoint in set(self.folder.glob("checkpoint-*")) - keep:
+            if checkpoint.name.removeprefix("checkpoint-").isdigit():
+                (checkpoint / _RECORD_NAME).unlink(missing_ok=True)
+                shutil.rmtree(checkpoint)

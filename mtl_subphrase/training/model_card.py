@@ -1,0 +1,101 @@
+"""The model card. It names no local path and quotes no document."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import ModelCardData
+
+from mtl_subphrase.atomic import staged
+from mtl_subphrase.data import catalogue
+from mtl_subphrase.evaluation.metrics import AVERAGES
+
+
+def _escape(text: str) -> str:
+    """Keep a class name from acting as Markdown or HTML."""
+    return re.sub(r"[^\w .,-]|_", lambda match: f"&#{ord(match[0])};", text)
+
+
+def _public_name(name: str) -> str | None:
+    if name.lower() in catalogue.NAMES:
+        return name.lower()
+    is_hub_id = re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name) and not Path(name).exists()
+    return name if is_hub_id else None
+
+
+def _table(header: list[str], rows: list[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
+
+
+def write_model_card(folder: Path, results: dict[str, Any]) -> None:
+    arguments, rows = results["arguments"], results["data"]["rows"]
+    encoder, dataset = (_public_name(arguments[name]) for name in ("model_name_or_path", "dataset"))
+    metadata = ModelCardData(
+        library_name="transformers",
+        pipeline_tag="text-classification",
+        base_model=encoder,
+        datasets=[dataset] if dataset and "/" in dataset else None,
+        metrics=["f1", "accuracy"],
+        tags=["mtl_subphrase"],
+    )
+    averages = [
+        [split, *(f"{results[split][name]:.3f}" for name in AVERAGES)]
+        for split in ("validation", "test")
+    ]
+    classes = [
+        [
+            _escape(name),
+            *(f"{row[key]:.3f}" for key in ("precision", "recall", "f1")),
+            str(row["support"]),
+        ]
+        for name, row in results["test"]["per_class"].items()
+    ]
+    method = (
+        f"It also learned to tag each class's frequent subword phrases ({results['n']} merges a "
+        "class), after Kimura, Komamizu and Hatano (2022). `lexicon.json` lists those phrases, which "
+        "are fragments of the training texts. Stock transformers ignores the `tagger` weights."
+    )
+    card = f"""---
+{metadata.to_yaml()}
+---
+
+# Text classifier
+
+Fine-tuned from {f"`{encoder}`" if encoder else "a local encoder"} with mtl_subphrase \
+{results["versions"]["mtl_subphrase"]}. {method if results["n"] else ""}
+
+## How to load it
+
+```python
+from transformers import pipeline
+
+classify = pipeline("text-classification", "path/to/model", truncation=True)
+classify("Your text")
+```
+
+The model reads the first {arguments["max_length"]} tokens of a text.
+
+## Data
+
+{f"`{dataset}`" if dataset else "A local dataset"}: {rows["train"]} training, \
+{rows["validation"]} validation and {rows["test"]} test documents. The terms of the data and of the \
+encoder may limit how this model is used.
+
+## Scores
+
+One run with seed {results["seed"]}, chosen on validation.
+
+{_table(["split", "macro-F1", "micro-F1", "weighted F1", "accuracy"], averages)}
+
+{_table(["class", "precision", "recall", "F1", "test documents"], classes)}
+"""
+    (folder / "README.md").write_text(card, encoding="utf-8")
+
+
+def name_repository(folder: Path, repository: str) -> None:
+    """Point the card's example at the Hub, keeping whatever else the user has edited."""
+    card = folder / "README.md"
+    call = 'pipeline("text-classification", '
+    text = re.sub(rf'{re.escape(call)}"[^"]*"', f'{call}"{repository}"', card.read_text("utf-8"))
+    with staged(card) as path:
+        path.write_text(text, encoding="utf-8")

@@ -1,0 +1,45 @@
+"""What a run records about itself: enough to repeat it, and to recognise it again."""
+
+import json
+import platform
+from dataclasses import MISSING, asdict, fields
+from importlib.metadata import version
+from typing import Any
+
+from mtl_subphrase import __version__
+from mtl_subphrase.training.arguments import RunArguments
+
+_LIBRARIES = ("torch", "transformers", "tokenizers", "accelerate", "datasets", "numpy")
+# Settings that may change when a run resumes. The data counts by its content, not its path.
+_INCIDENTAL = (
+    "accelerator_config", "dataloader_num", "dataloader_p", "dataset", "ddp_", "debug",
+    "disable_tqdm", "do_", "hub_", "local_rank", "log", "max_tokens_per_pass", "num_threads",
+    "output_dir", "overwrite_", "per_device_eval_", "push_", "report_to", "run_name", "save_",
+)  # fmt: skip
+
+
+def versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in _LIBRARIES}
+    return {"mtl_subphrase": __version__, "python": platform.python_version(), **libraries}
+
+
+def arguments_of(args: RunArguments, *others: Any) -> dict[str, Any]:
+    """Return all settings as JSON values, without the Hub token."""
+    settings = {name: value for other in others for name, value in asdict(other).items()}
+    settings |= args.to_dict()
+    del settings["hub_token"]
+    return json.loads(json.dumps(settings, default=str))
+
+
+def identity_of(args: RunArguments, *others: Any, fingerprint: str) -> dict[str, Any]:
+    """Return what decides the trained weights.
+
+    Settings at their defaults are left out, so that a new option does not orphan older runs.
+    """
+    defaults = {f.name: f.default for group in (args, *others) for f in fields(group)}
+    chosen = {
+        name: value
+        for name, value in arguments_of(args, *others).items()
+        if value != defaults.get(name, MISSING) and not name.startswith(_INCIDENTAL)
+    }
+    return {**chosen, "data": fingerprint[:16], "processes": args.world_size}

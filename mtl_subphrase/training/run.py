@@ -1,0 +1,169 @@
+"""The course of every run: resume, train each candidate, select, test, save and push."""
+
+import copy
+import gc
+import logging
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from accelerate.utils import broadcast_object_list, wait_for_everyone
+from datasets import DatasetDict
+from transformers import PreTrainedModel, set_seed
+
+from mtl_subphrase.atomic import read_json, staged, write_json
+from mtl_subphrase.data.corpus import fingerprint
+from mtl_subphrase.errors import UserError
+from mtl_subphrase.inference.predictions import Predictions, predict
+from mtl_subphrase.models.collator import Collator, Document
+from mtl_subphrase.models.splitter import Splitter
+from mtl_subphrase.training import hardware, hub, provenance
+from mtl_subphrase.training.arguments import RunArguments
+from mtl_subphrase.training.checkpoints import Checkpoints, merit
+from mtl_subphrase.training.model_card import write_model_card
+from mtl_subphrase.training.run_folder import RunFolder
+from mtl_subphrase.training.trainer import Trainer
+
+logger = logging.getLogger(__name__)
+
+RESULTS_FORMAT_VERSION = 1
+Result = TypeVar("Result")
+
+
+class Candidate(Protocol):
+    """One model to train, with its view of the corpus."""
+
+    n: int
+
+    def new_model(self) -> PreTrainedModel: ...
+
+    def load_model(self, checkpoint: Path) -> PreTrainedModel: ...
+
+    def documents(self, split: str) -> Sequence[Document]: ...
+
+    def validation_scores(self, predictions: Predictions) -> dict[str, float]:
+        """Return `loss` and the averages that a model may be chosen by."""
+
+    def report(self, split: str, predictions: Predictions) -> dict[str, Any]:
+        """Return the split's entry in `results.json`."""
+
+    def save_companions(self, folder: Path) -> None:
+        """Save what the model needs beside its weights."""
+
+
+def run(
+    make_candidates: Callable[[], Sequence[Candidate]],
+    corpus: DatasetDict,
+    args: RunArguments,
+    *other_arguments: Any,
+) -> dict[str, Any]:
+    """Bring the run in `args.output_dir` to its end, and return its results."""
+    folder = RunFolder(Path(str(args.output_dir)))
+    data = {"fingerprint": fingerprint(corpus), "rows": dict(corpus.num_rows)}
+    arguments = provenance.arguments_of(args, *other_arguments)
+    identity = provenance.identity_of(args, *other_arguments, fingerprint=str(data["fingerprint"]))
+    inputs = [arguments["dataset"], arguments["model_name_or_path"]]
+    if args.push_to_hub:
+        _on_main(args, lambda: hub.open_repository(args))
+    try:
+        overwrite = args.overwrite_output_dir
+        if not _on_main(args, lambda: folder.claim(identity, overwrite=overwrite, inputs=inputs)):
+            _complete(make_candidates(), folder, args, {"data": data, "arguments": arguments})
+        results = _on_main(args, lambda: read_json(folder.results))
+        if args.push_to_hub and args.process_index == 0:
+            hub.push(folder.model, args)
+        return results
+    finally:
+        folder.release()
+
+
+def _on_main(args: RunArguments, action: Callable[[], Result]) -> Result:
+    """Act on the main process, and give every process the result or the user's error."""
+    outcome: list[Any] = [None]
+    if args.process_index == 0:
+        try:
+            outcome = [action()]
+        except UserError as error:
+            outcome = [error]
+    if isinstance(broadcast_object_list(outcome)[0], UserError):
+        raise outcome[0]
+    return outcome[0]
+
+
+def _complete(
+    candidates: Sequence[Candidate], folder: RunFolder, args: RunArguments, origin: dict[str, Any]
+) -> None:
+    hardware.use_cores(args.num_threads)
+    if args.device.type == "cpu":
+        hardware.keep_freed_memory()
+    trainings = []
+    for candidate in candidates:
+        place = folder.path if len(candidates) == 1 else folder.path / f"n-{candidate.n}"
+        trainings.append((candidate, _train(candidate, place, args)))
+        gc.collect()  # a Trainer is a reference cycle that holds its model and optimizer
+    winner, checkpoints = max(trainings, key=lambda pair: merit(pair[1].record.best_scores, args))
+    record = checkpoints.record
+
+    # From the checkpoint and in float32, so that the scores are those of the model as users load it.
+    logger.info("Testing n=%d at step %d, the choice on validation.", winner.n, record.best_step)
+    model = winner.load_model(checkpoints.path(record.best_step)).to(args.device)  # type: ignore[arg-type]
+    splitter = Splitter(Collator(model), args.max_tokens_per_pass)
+    results: dict[str, Any] = {"format_version": RESULTS_FORMAT_VERSION, "n": winner.n}
+    for split in ("validation", "test"):
+        predictions = predict(
+            winner.documents(split),
+            splitter,
+            batch_size=args.per_device_eval_batch_size,
+            progress=not args.disable_tqdm,
+        )
+        results[split] = winner.report(split, predictions)
+    results["train"] = {
+        "seconds": record.seconds,
+        "tokens_per_second": record.tokens / record.step_seconds,
+        "steps": record.steps,
+        "best_step": record.best_step,
+        **record.settings,
+        "history": record.history,
+    }
+    results["candidates"] = [
+        {"n": each.n, "validation": own.record.best_scores, "seconds": own.record.seconds}
+        for each, own in trainings
+    ]
+    machine = {**hardware.describe(args.device), "processes": args.world_size}
+    results |= {"seed": args.seed, **origin, "versions": provenance.versions(), "hardware": machine}
+    if args.process_index == 0:
+        with staged(folder.model) as staging:
+            model.save_pretrained(staging)
+            winner.save_companions(staging)
+            write_model_card(staging, results)
+        write_json(folder.results, results)
+
+
+def _train(candidate: Candidate, place: Path, args: RunArguments) -> Checkpoints:
+    checkpoints = Checkpoints(place, args)
+    if checkpoints.record.finished:
+        return checkpoints
+    args = copy.copy(args)
+    args.output_dir = str(place)
+    set_seed(args.seed)
+    trainer = Trainer(
+        candidate.new_model(),
+        args,
+        train_dataset=candidate.documents("train"),
+        eval_dataset=candidate.documents("validation"),
+        score=candidate.validation_scores,
+        callbacks=[checkpoints],
+    )
+    step = checkpoints.record.steps
+    logger.info(
+        "%s n=%d on %s, %s, %d documents a step.",
+        f"Resuming at step {step}" if step else "Training",
+        candidate.n,
+        hardware.describe(args.device)["device"],
+        "float32" if args.mixed_precision == "no" else args.mixed_precision,
+        args.documents_per_step,
+    )
+    trainer.train(resume_from_checkpoint=str(checkpoints.path(step)) if step else None)
+    trainer.accelerator.free_memory()
+    wait_for_everyone()
+    return checkpoints
