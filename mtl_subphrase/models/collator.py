@@ -17,8 +17,8 @@ Document = Mapping[str, Any]  # input_ids, and perhaps labels and tags
 
 
 def _round_up(tokens: int) -> int:
-    """Allow 32 sizes in each doubling, since the CPU keeps a compiled kernel for every shape."""
-    step = max(8, 2 ** (tokens.bit_length() - 6))
+    """Allow 16 sizes in each doubling, since the CPU keeps a compiled kernel for every shape."""
+    step = max(16, 2 ** (tokens.bit_length() - 5))
     return -(-tokens // step) * step
 
 

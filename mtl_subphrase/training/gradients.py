@@ -1,18 +1,20 @@
 """Cheaper handling of gradients on a CPU, where a pass over all weights is a real cost."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
 
 
-def clip_norm(parameters: Iterable[nn.Parameter], max_norm: float) -> Tensor:
-    """Do what `clip_grad_norm_` does, but leave small gradients untouched."""
-    gradients = [p.grad for p in parameters if p.grad is not None]
-    norm = torch.stack([torch.dot(g.reshape(-1), g.reshape(-1)) for g in gradients]).sum().sqrt()
-    if norm > max_norm:
-        torch._foreach_mul_(gradients, max_norm / (norm + 1e-6))
+def clip_in_next_step(optimizer: torch.optim.Optimizer, max_norm: float) -> Tensor:
+    """Have a fused optimizer clip the gradients as it reads them, and return their norm."""
+    parameters = (p for group in optimizer.param_groups for p in group["params"])
+    gradients = [p.grad.reshape(-1) for p in parameters if p.grad is not None]
+    norm = torch.stack([torch.dot(g, g) for g in gradients]).sum().sqrt()
+    excess = (norm + 1e-6) / max_norm
+    # The divisor that mixed-precision training hands to fused optimizers.
+    optimizer.grad_scale = excess.float() if excess > 1 else None  # type: ignore[attr-defined]
     return norm
 
 

@@ -20,7 +20,7 @@ from mtl_subphrase.models.packing import is_packed
 from mtl_subphrase.models.splitter import Splitter, is_out_of_memory
 from mtl_subphrase.training.arguments import RunArguments
 from mtl_subphrase.training.batches import Batches, deal
-from mtl_subphrase.training.gradients import EmbeddingGradient, clip_norm
+from mtl_subphrase.training.gradients import EmbeddingGradient, clip_in_next_step
 from mtl_subphrase.training.progress import Progress
 
 
@@ -128,8 +128,10 @@ class Trainer(transformers.Trainer):
         return loss
 
     def _clip_grad_norm(self, model: nn.Module) -> Tensor:
-        if self.args.device.type == "cpu":
-            return clip_norm(model.parameters(), self.args.max_grad_norm)
+        optimizer = self.optimizer.optimizer  # inside Accelerate's wrapper
+        is_fused = isinstance(optimizer, torch.optim.AdamW) and optimizer.defaults["fused"]
+        if is_fused and self.args.device.type == "cpu" and not self.args.fp16:
+            return clip_in_next_step(optimizer, self.args.max_grad_norm)
         return super()._clip_grad_norm(model)
 
     def evaluate(self, **_: Any) -> dict[str, float]:  # type: ignore[override]

@@ -1,0 +1,121 @@
+"""Tiny encoders and corpora, and ways to run the command on them."""
+
+import json
+import random
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import torch
+from safetensors.torch import load_file
+from tokenizers import Tokenizer, models, pre_tokenizers, processors
+from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
+
+from mtl_subphrase.cli import main
+
+WORDS = [f"w{i}" for i in range(60)]
+VOCABULARY = ["<s>", "<pad>", "</s>", "<unk>", *WORDS]
+PHRASES = {"billing": "w1 w2 w3", "delivery": "w4 w5", "privacy": "w6 w7 w8"}
+
+
+def make_tokenizer():
+    backend = Tokenizer(models.WordLevel({word: i for i, word in enumerate(VOCABULARY)}, "<unk>"))
+    backend.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    backend.post_processor = processors.TemplateProcessing(
+        single="<s> $A </s>", special_tokens=[("<s>", 0), ("</s>", 2)]
+    )
+    return PreTrainedTokenizerFast(
+        tokenizer_object=backend,
+        cls_token="<s>",
+        pad_token="<pad>",
+        sep_token="</s>",
+        unk_token="<unk>",
+    )
+
+
+def save_encoder(folder, model_type, *, dropout=0.0, **settings):
+    config = AutoConfig.for_model(model_type)
+    sizes = {
+        "vocab_size": len(VOCABULARY),
+        "hidden_size": 32,
+        "embedding_size": 32,
+        "num_hidden_layers": 2,
+        "num_attention_heads": 2,
+        "intermediate_size": 64,
+        "hidden_dim": 64,
+        "max_position_embeddings": 300,
+        "initializer_range": 0.2,  # large enough that attention is far from uniform
+        "local_attention": 12,
+        "pad_token_id": 1,
+        **dict.fromkeys(["bos_token_id", "cls_token_id"], 0),
+        **dict.fromkeys(["eos_token_id", "sep_token_id"], 2),
+        **{name: dropout for name in config.to_dict() if "dropout" in name},
+    }
+    known = {name: value for name, value in sizes.items() if hasattr(config, name)}
+    torch.manual_seed(0)
+    AutoModel.from_config(AutoConfig.for_model(model_type, **known | settings)).save_pretrained(
+        folder
+    )
+    make_tokenizer().save_pretrained(folder)
+    return folder
+
+
+def make_rows(count, seed):
+    generator = random.Random(seed)
+    labels = generator.choices(list(PHRASES), weights=[4, 3, 2], k=count)
+    texts = []
+    for label in labels:
+        words = generator.choices(WORDS[10:], k=generator.randint(2, 40))
+        words.insert(generator.randint(0, len(words)), PHRASES[label])
+        texts.append(" ".join(words))
+    return {"text": texts, "label": labels}
+
+
+def save_corpus(folder, **splits):
+    """Odd sizes, so that no batch size or number of processes divides them."""
+    splits = splits or {
+        "train": make_rows(49, 0),
+        "validation": make_rows(19, 1),
+        "test": make_rows(23, 2),
+    }
+    folder.mkdir(exist_ok=True)
+    for name, columns in splits.items():
+        pq.write_table(pa.table(columns), folder / f"{name}.parquet")
+    return folder
+
+
+def make_documents(lengths, *, num_tags=9, seed=0):
+    generator = np.random.default_rng(seed)
+    documents = []
+    for length in lengths:
+        tags = generator.integers(num_tags, size=length)
+        tags[0] = -100
+        ids = generator.integers(4, len(VOCABULARY), size=length)
+        documents.append({"input_ids": ids, "labels": generator.integers(3), "tags": tags})
+    return documents
+
+
+def train_flags(corpus, encoder, output, *flags):
+    return [
+        *("--dataset", str(corpus), "--model_name_or_path", str(encoder)),
+        *("--output_dir", str(output), "--n", "5", "--num_train_epochs", "2"),
+        *("--learning_rate", "3e-3", "--disable_tqdm", "true", "--use_cpu", "--num_threads", "1"),
+        *map(str, flags),
+    ]
+
+
+def train(corpus, encoder, output, *flags):
+    assert main(["train", *train_flags(corpus, encoder, output, *flags)]) == 0
+    return results_of(output)
+
+
+def results_of(output):
+    return json.loads((output / "results.json").read_text())
+
+
+def weights_of(output):
+    return load_file(output / "model" / "model.safetensors")
+
+
+def assert_identical(first, second):
+    torch.testing.assert_close(first, second, rtol=0, atol=0)
