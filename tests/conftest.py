@@ -6,7 +6,7 @@ os.environ["HF_UPDATE_DOWNLOAD_COUNTS"] = "0"
 
 import pytest
 
-from tests import builders
+from tests import builders, servers
 
 
 @pytest.fixture(autouse=True)
@@ -36,3 +36,19 @@ def exact_encoder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def corpus(tmp_path_factory):
     return builders.save_corpus(tmp_path_factory.mktemp("corpus"))
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    """A loopback Hub, for this process and its children, with no token set."""
+    state = servers.Hub()
+    with servers.serve(state.respond) as state.address:
+        monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", state.address)
+        monkeypatch.setattr("huggingface_hub.constants.HF_TOKEN_PATH", str(tmp_path / "no-token"))
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_XET", True)
+        monkeypatch.setenv("HF_ENDPOINT", state.address)
+        monkeypatch.setenv("HF_HUB_DISABLE_XET", "1")
+        monkeypatch.setenv("HF_HOME", str(tmp_path / "hf"))
+        for name in ("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"):
+            monkeypatch.delenv(name, raising=False)
+        yield state

@@ -4,6 +4,7 @@ import http.client
 import json
 import logging
 import os
+import re
 import socket
 import tempfile
 from collections.abc import Callable
@@ -65,7 +66,8 @@ def _ohsumed() -> Rows:
     for text, entry in zip(_lines("corpus/ohsumed.txt"), _lines("ohsumed.txt"), strict=True):
         _, split, label = entry.split("\t")
         # This source turned each abstract's line breaks into spaces.
-        rows["test" if split == "test" else "train"].append((text.replace("  ", "\n "), label))
+        text = re.sub("  (?! )", "\n ", text)
+        rows["test" if split == "test" else "train"].append((text, label))
     return rows
 
 
@@ -97,7 +99,7 @@ NAMES = (*_DOWNLOADS, "tickets")
 
 
 def read_named(name: str) -> dict[str, pa.Table]:
-    """Read a catalogue corpus from `$MTL_SUBPHRASE_DATA`, the cache or its source, in that order."""
+    """Read a corpus from `$MTL_SUBPHRASE_DATA`, the cache or its source, in that order."""
     supplied = os.environ.get("MTL_SUBPHRASE_DATA")
     if supplied and Path(supplied, name).expanduser().is_dir():
         return read_folder(Path(supplied, name).expanduser())

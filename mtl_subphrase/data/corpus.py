@@ -147,7 +147,8 @@ def _as_text(table: pa.Table, split: str, name: str, flag: str) -> pa.ChunkedArr
         return cells.cast(pa.large_string())
     except (pa.ArrowException, ValueError) as error:
         raise UserError(
-            f"The column '{name}' holds {cells.type}, not one text a row. Choose another with {flag}."
+            f"The column '{name}' holds {cells.type}, not one text a row. "
+            f"Choose another with {flag}."
         ) from error
 
 

@@ -40,4 +40,4 @@ def sample(rows: Dataset, size: int | None, seed: int) -> Dataset:
 
 def _take(rows: Dataset, indices: np.ndarray) -> Dataset:
     # Not `select`, whose index mapping makes every later column read go row by row.
-    return Dataset(rows.data.table.take(indices))
+    return Dataset(rows.with_format("arrow")[:].take(indices))

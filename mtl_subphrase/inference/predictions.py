@@ -28,7 +28,7 @@ def predict(
     collator, state = splitter.collator, PartialState()
 
     def run(parts: list[Sequence[Document]]) -> list[tuple[np.ndarray, np.ndarray]]:
-        outputs = []
+        outputs: list[tuple[np.ndarray, np.ndarray]] = []
         for part in parts:
             batch = collator([{"input_ids": document["input_ids"]} for document in part])
             output = collator.model(**batch)

@@ -59,7 +59,7 @@ class Collator:
     def count_targets(documents: Sequence[Document]) -> dict[str, int]:
         """Return what each task's summed loss is divided by: the model's `totals`."""
         return {
-            name: sum(np.count_nonzero(np.not_equal(d[name], IGNORE)) for d in documents) or 1
+            name: int((np.hstack([document[name] for document in documents]) != IGNORE).sum()) or 1
             for name in ("labels", "tags")
             if name in documents[0]
         }

@@ -92,7 +92,8 @@ class MultitaskModel(PreTrainedModel):
         config.multitask = {**getattr(config, "multitask", {}), **(multitask or {})}
         if can_pack(config) and config._attn_implementation is None:
             kwargs.setdefault("attn_implementation", PACKED_ATTENTION)
-        load = super(MultitaskModel, _with_stock_classifier(type(config))).from_pretrained
+        config_class: Any = type(config)
+        load = super(MultitaskModel, _with_stock_classifier(config_class)).from_pretrained
         return load(name_or_path, config=config, **kwargs)
 
     def save_pretrained(self, *args: Any, **kwargs: Any) -> None:

@@ -20,7 +20,7 @@ MAX_MINED_TOKENS = 10_000
 def tokenize(
     texts: Sequence[str], tokenizer: "PreTrainedTokenizerBase", max_length: int, *, framed: bool
 ) -> Iterator[list[int]]:
-    """Yield each text's token ids; `framed` adds the tokens that the encoder expects around them."""
+    """Yield each text's token ids; `framed` adds the special tokens around them."""
     for start in range(0, len(texts), 1000):  # in batches, to bound memory
         yield from tokenizer(
             list(texts[start : start + 1000]),

@@ -47,6 +47,7 @@ class Checkpoints(TrainerCallback):
         complete = self._complete_steps()
         saved = read_json(self.path(complete[-1]) / _RECORD_NAME) if complete else {}
         self.record = Record(**saved)
+        self._time = 0.0
 
     def path(self, step: int) -> Path:
         return self.folder / f"checkpoint-{step}"

@@ -52,8 +52,9 @@ def write_model_card(folder: Path, results: dict[str, Any]) -> None:
     ]
     method = (
         f"It also learned to tag each class's frequent subword phrases ({results['n']} merges a "
-        "class), after Kimura, Komamizu and Hatano (2022). `lexicon.json` lists those phrases, which "
-        "are fragments of the training texts. Stock transformers ignores the `tagger` weights."
+        "class), after Kimura, Komamizu and Hatano (2022). `lexicon.json` lists those phrases, "
+        "which are fragments of the training texts. Stock transformers ignores the `tagger` "
+        "weights."
     )
     card = f"""---
 {metadata.to_yaml()}
@@ -78,8 +79,8 @@ The model reads the first {arguments["max_length"]} tokens of a text.
 ## Data
 
 {f"`{dataset}`" if dataset else "A local dataset"}: {rows["train"]} training, \
-{rows["validation"]} validation and {rows["test"]} test documents. The terms of the data and of the \
-encoder may limit how this model is used.
+{rows["validation"]} validation and {rows["test"]} test documents. The terms of the data and of \
+the encoder may limit how this model is used.
 
 ## Scores
 

@@ -33,7 +33,7 @@ class Progress(TrainerCallback):
         logs = kwargs["logs"]
         if not math.isfinite(logs.get("loss", 0) + logs.get("eval_loss", 0)):
             raise UserError(
-                f"The loss is no longer a number at step {state.global_step}. Lower --learning_rate."
+                f"The loss is not finite at step {state.global_step}. Lower --learning_rate."
             )
         if "train_runtime" not in logs:
             with tqdm.external_write_mode():

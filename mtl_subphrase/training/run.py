@@ -104,9 +104,9 @@ def _complete(
     winner, checkpoints = max(trainings, key=lambda pair: merit(pair[1].record.best_scores, args))
     record = checkpoints.record
 
-    # From the checkpoint and in float32, so that the scores are those of the model as users load it.
+    # From the checkpoint and in float32, to score the model as users will load it.
     logger.info("Testing n=%d at step %d, the choice on validation.", winner.n, record.best_step)
-    model = winner.load_model(checkpoints.path(record.best_step)).to(args.device)  # type: ignore[arg-type]
+    model = winner.load_model(checkpoints.path(record.best_step)).to(args.device)
     splitter = Splitter(Collator(model), args.max_tokens_per_pass)
     results: dict[str, Any] = {"format_version": RESULTS_FORMAT_VERSION, "n": winner.n}
     for split in ("validation", "test"):

@@ -85,7 +85,8 @@ def _difference(stored: dict[str, Any] | None, identity: dict[str, Any]) -> str:
     if stored is None:
         return "a model, results or checkpoints of unknown origin"
     changes = [
-        f"{name} was {stored.get(name, 'the default')} and is now {identity.get(name, 'the default')}"
+        f"{name} was {stored.get(name, 'the default')} "
+        f"and is now {identity.get(name, 'the default')}"
         for name in sorted(stored.keys() | identity.keys())
         if stored.get(name) != identity.get(name)
     ]

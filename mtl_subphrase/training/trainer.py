@@ -86,7 +86,7 @@ class Trainer(transformers.Trainer):
             )
         return optimizer
 
-    def training_step(self, model: nn.Module, inputs: dict[str, Any], *_: Any) -> Tensor:  # type: ignore[override]
+    def training_step(self, model: nn.Module, inputs: dict[str, Any], *_: Any) -> Tensor:
         documents = inputs["documents"]
         lengths = [len(document["input_ids"]) for document in documents]
         self.state.num_input_tokens_seen += sum(lengths)
@@ -128,9 +128,11 @@ class Trainer(transformers.Trainer):
         return loss
 
     def _clip_grad_norm(self, model: nn.Module) -> Tensor:
-        optimizer = self.optimizer.optimizer  # inside Accelerate's wrapper
-        is_fused = isinstance(optimizer, torch.optim.AdamW) and optimizer.defaults["fused"]
-        if is_fused and self.args.device.type == "cpu" and not self.args.fp16:
+        optimizer = getattr(
+            self.optimizer, "optimizer", self.optimizer
+        )  # inside Accelerate's wrapper
+        on_cpu = self.args.device.type == "cpu" and not self.args.fp16
+        if on_cpu and isinstance(optimizer, torch.optim.AdamW) and optimizer.defaults["fused"]:
             return clip_in_next_step(optimizer, self.args.max_grad_norm)
         return super()._clip_grad_norm(model)
 

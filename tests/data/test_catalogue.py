@@ -1,0 +1,104 @@
+import hashlib
+import io
+import socket
+import tarfile
+
+import pyarrow.parquet as pq
+import pytest
+from sklearn.datasets import _twenty_newsgroups
+
+from mtl_subphrase import UserError, load_corpus
+from mtl_subphrase.data import catalogue, download
+from tests.builders import make_rows, save_corpus
+from tests.servers import serve
+
+
+@pytest.fixture(autouse=True)
+def _no_supplied_data(monkeypatch):
+    monkeypatch.delenv("MTL_SUBPHRASE_DATA", raising=False)
+
+
+@pytest.fixture(scope="module")
+def upstream(corpora):
+    with tarfile.open(corpora / "upstream.tar.xz") as archive:
+        return {m.name.lstrip("./"): archive.extractfile(m).read() for m in archive if m.isfile()}
+
+
+@pytest.mark.parametrize("name", ["r8", "r52", "mr", "ohsumed"])
+def test_download_equals_the_reference_copy(name, upstream, corpora, monkeypatch):
+    with serve(lambda method, path, *_: (200, upstream[path[1:]])) as address:
+        monkeypatch.setenv("MTL_SUBPHRASE_MIRROR", address)
+        catalogue.read_named(name)
+    for split, table in catalogue.read_named(name).items():  # from the cache: the server is gone
+        assert table.to_pylist() == pq.read_table(corpora / name / f"{split}.parquet").to_pylist()
+
+
+def test_a_bad_second_file_leaves_nothing_and_a_retry_works(monkeypatch, tmp_path):
+    content = b"earn\tprofit rose \nacq\tfirm bought \n"
+    for split in ("train", "test"):
+        monkeypatch.setitem(
+            catalogue._CHECKSUMS, f"R8/{split}.txt", hashlib.sha256(content).hexdigest()
+        )
+    answers = [content, content[:-3], content, content]
+    with serve(lambda *_: (200, answers.pop(0))) as address:
+        monkeypatch.setenv("MTL_SUBPHRASE_MIRROR", address)
+        with pytest.raises(UserError, match="checksum"):
+            catalogue.read_named("r8")
+        assert not [path for path in (tmp_path / "cache").iterdir() if path.is_dir()]
+        assert catalogue.read_named("r8")["test"].to_pydict() == {
+            "text": ["profit rose", "firm bought"],
+            "label": ["earn", "acq"],
+        }
+
+
+def point_newsgroups_at(monkeypatch, address, checksum=""):
+    source = _twenty_newsgroups.ARCHIVE._replace(url=address, checksum=checksum)
+    monkeypatch.setattr(_twenty_newsgroups, "ARCHIVE", source)
+
+
+def test_newsgroups_come_through_scikit_learn(monkeypatch):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+        for name in ("train/sci.med/2", "train/rec.autos/1", "test/rec.autos/3", "test/sci.med/4"):
+            post = f"Subject: café {name[-1]}\n\n> quoted\n".encode("latin-1")
+            member = tarfile.TarInfo(f"20news-bydate-{name}")
+            member.size = len(post)
+            archive.addfile(member, io.BytesIO(post))
+    with serve(lambda *_: (200, buffer.getvalue())) as address:
+        point_newsgroups_at(monkeypatch, address, hashlib.sha256(buffer.getvalue()).hexdigest())
+        assert catalogue.read_named("20ng")["train"].to_pylist() == [
+            {"text": "Subject: café 1\n\n> quoted", "label": "rec.autos"},
+            {"text": "Subject: café 2\n\n> quoted", "label": "sci.med"},
+        ]
+
+
+@pytest.mark.filterwarnings("ignore:Retry downloading")
+@pytest.mark.parametrize("name", ["r52", "20ng"])
+@pytest.mark.parametrize("silent", [False, True])
+def test_without_a_network_says_how_to_supply_the_files(name, silent, monkeypatch):
+    monkeypatch.setattr(download, "TIMEOUT_SECONDS", 0.1)
+    monkeypatch.setattr(catalogue, "TIMEOUT_SECONDS", 0.1)
+    with socket.socket() as port:
+        port.bind(("127.0.0.1", 0))
+        if silent:
+            port.listen()
+        address = f"http://127.0.0.1:{port.getsockname()[1]}"
+        monkeypatch.setenv("MTL_SUBPHRASE_MIRROR", address)
+        point_newsgroups_at(monkeypatch, address)
+        with pytest.raises(UserError, match=r"train\.parquet.*MTL_SUBPHRASE_DATA"):
+            load_corpus(name)
+
+
+def test_supplied_data_wins_over_the_cache(monkeypatch, tmp_path):
+    (tmp_path / "cache").mkdir()
+    save_corpus(tmp_path / "cache" / "r8", train=make_rows(30, 0))
+    save_corpus(tmp_path / "r8", train=make_rows(20, 0))
+    assert len(catalogue.read_named("r8")["train"]) == 30
+    monkeypatch.setenv("MTL_SUBPHRASE_DATA", str(tmp_path))
+    assert len(catalogue.read_named("r8")["train"]) == 20
+
+
+def test_the_sample_ships_with_the_package():
+    corpus = load_corpus("tickets")
+    assert len({text for rows in corpus.values() for text in rows["text"]}) == 600
+    assert [len(rows.unique("label")) for rows in corpus.values()] == [8, 8, 8]
