@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from datasets import Dataset
+from datasets import Dataset, disable_progress_bars
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.trainer_pt_utils import get_length_grouped_indices
 
@@ -41,7 +41,6 @@ EAGER = ("--attention", "eager")
 STOCK_ARMS = {
     "example": Arm(("--pad_to_max_length",)),
     "tuned": Arm(),
-    "tuned+compile": Arm(("--torch_compile",)),
     "tuned+malloc": Arm((), KEEP_MEMORY),
     "tuned+malloc+eager": Arm(EAGER, KEEP_MEMORY),
     "tuned+malloc+eager+compile": Arm((*EAGER, "--torch_compile"), KEEP_MEMORY),
@@ -80,21 +79,26 @@ def prepare(model: str, dataset: str, folder: Path, options: argparse.Namespace)
     lengths, size = np.array([len(row) for row in ids]), options.batch_size
     generator = torch.Generator().manual_seed(0)
     order = np.array(get_length_grouped_indices(lengths.tolist(), size, generator=generator))
-    batches = order[: len(order) // size * size].reshape(-1, size)
-    batches = batches[
-        np.argsort(-lengths[batches].sum(1))
-    ]  # the longest first, as that sampler does
+
+    def longest_first(batches: np.ndarray) -> np.ndarray:
+        # So that memory reaches its peak within the untimed steps.
+        return batches[np.argsort(-lengths[batches].sum(1))]
+
+    batches = longest_first(order[: len(order) // size * size].reshape(-1, size))
     config = AutoConfig.from_pretrained(model)
     wanted = options.teraflop * 1e12 / (flop_per_token(config, lengths) * lengths.mean() * size)
     steps = min(len(batches), max(options.untimed_steps + 1, round(wanted)))
     batches = batches[((np.arange(steps) + 0.5) * len(batches) / steps).astype(int)]
 
-    rows = Dataset.from_dict(train[batches.ravel()])
+    shuffled = np.random.default_rng(0).permutation(batches.ravel()).reshape(batches.shape)
     (folder / "shuffled").mkdir(parents=True)
-    rows.to_parquet(folder / "grouped.parquet")
-    rows.shuffle(seed=0).to_parquet(folder / "shuffled" / "train.parquet")
-    for split in ("validation", "test"):
-        rows.select([0]).to_parquet(folder / "shuffled" / f"{split}.parquet")
+    for name, rows in {
+        "grouped": batches.ravel(),
+        "shuffled/train": longest_first(shuffled).ravel(),
+        "shuffled/validation": batches[0, :1],
+        "shuffled/test": batches[0, :1],
+    }.items():
+        Dataset.from_dict(train[rows]).to_parquet(folder / f"{name}.parquet")
     if options.random_weights:
         model = str(folder / "model")
         AutoModel.from_config(config).save_pretrained(model)
@@ -204,7 +208,7 @@ def summary(report: dict[str, Any]) -> str:
                 case["model"].rpartition("/")[2], case["dataset"], name, len(runs), round(rate),
                 f"{statistics.median(ratios):.2f}", f"{min(ratios):.2f}-{max(ratios):.2f}",
                 f"{rate / limit:.0%}", f"{median(runs, 'peak_bytes') / 2**30:.2f}",
-                round(median(runs, "startup_seconds")),
+                round(runs[0]["startup_seconds"]),
             ])  # fmt: skip
     header = "model,dataset,arm,runs,tokens/s,ours/arm,range,of limit,peak GiB,start-up s"
     return table(header.split(","), rows)
@@ -225,6 +229,7 @@ def main() -> None:
     add("--random_weights", action="store_true", help="needs only a config and a tokenizer")
     add("--output", type=Path, help="a JSON file for every measurement")
     options = parser.parse_args()
+    disable_progress_bars()
     on_cpu = options.device == "cpu"
     options.precision = options.precision or (
         "bf16" if hardware.has_fast_bf16(on_cpu=on_cpu) else "fp32"

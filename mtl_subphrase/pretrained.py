@@ -1,20 +1,23 @@
 """Load pretrained parts, with errors that a user can act on."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
+from safetensors import SafetensorError
 from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, PreTrainedTokenizerBase
 
 from mtl_subphrase.errors import UserError
 
 
 @contextmanager
-def loading(name_or_path: str) -> Iterator[None]:
+def _loading(name_or_path: str) -> Iterator[None]:
     try:
         yield
     except UserError:
         raise
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, SafetensorError) as error:
         raise UserError(
             f"Could not load the model '{name_or_path}'. --model_name_or_path takes a Hub id or "
             f"a local folder. {error}"
@@ -22,7 +25,7 @@ def loading(name_or_path: str) -> Iterator[None]:
 
 
 def load_tokenizer(name_or_path: str) -> PreTrainedTokenizerBase:
-    with loading(name_or_path):
+    with _loading(name_or_path):
         tokenizer = AutoTokenizer.from_pretrained(name_or_path)
     # Without its files, a tokenizer loads with special tokens only and reads every word as unknown.
     if len(tokenizer) <= len(tokenizer.all_special_ids):
@@ -31,5 +34,38 @@ def load_tokenizer(name_or_path: str) -> PreTrainedTokenizerBase:
 
 
 def load_config(name_or_path: str) -> PreTrainedConfig:
-    with loading(name_or_path):
-        return AutoConfig.from_pretrained(name_or_path)
+    with _loading(name_or_path):
+        config = AutoConfig.from_pretrained(name_or_path)
+    if getattr(config, "pad_token_id", None) is None:
+        raise UserError(f"'{name_or_path}' has no padding token. Choose an encoder such as BERT.")
+    return config
+
+
+def load_with_new_heads(model_class: Any, name_or_path: str, **options: Any) -> Any:
+    """Load in float32 for training. The heads may be new, but the encoder must be all there."""
+
+    # transformers would warn of every new head, and only warn of a random encoder.
+    def is_news(record: logging.LogRecord) -> bool:
+        return "LOAD REPORT" not in record.getMessage()
+
+    reporter = logging.getLogger("transformers.modeling_utils")
+    reporter.addFilter(is_news)
+    try:
+        with _loading(name_or_path):
+            model, report = model_class.from_pretrained(
+                name_or_path,
+                dtype="float32",
+                ignore_mismatched_sizes=True,  # it may come with another task's head
+                output_loading_info=True,
+                **options,
+            )
+    finally:
+        reporter.removeFilter(is_news)
+    new = {*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])}
+    prefix = f"{model.base_model_prefix}."
+    if lost := sorted(name for name in new if name.startswith(prefix) and ".pooler." not in name):
+        raise UserError(
+            f"'{name_or_path}' lacks {len(lost)} of its encoder's weights, such as {lost[0]}. "
+            "Check that its weights and its config.json belong together."
+        )
+    return model

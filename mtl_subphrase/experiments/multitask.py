@@ -24,7 +24,7 @@ from mtl_subphrase.models.multitask import MultitaskModel
 from mtl_subphrase.models.packing import longest_input
 from mtl_subphrase.phrases.lexicon import Lexicon
 from mtl_subphrase.phrases.miner import check_settings, mine_lexicons, tokenize
-from mtl_subphrase.pretrained import load_config, load_tokenizer, loading
+from mtl_subphrase.pretrained import load_config, load_tokenizer, load_with_new_heads
 from mtl_subphrase.training.arguments import RunArguments, option
 from mtl_subphrase.training.run import run
 
@@ -88,10 +88,8 @@ class _Task:
         self.class_ids = {name: i for i, name in enumerate(self.classes)}
         self.config = load_config(method.model_name_or_path)
         self.tokenizer = load_tokenizer(method.model_name_or_path)
-        shortest, longest = (
-            self.tokenizer.num_special_tokens_to_add() + 1,
-            longest_input(self.config),
-        )
+        shortest = self.tokenizer.num_special_tokens_to_add() + 1
+        longest = longest_input(self.config, self.tokenizer.model_max_length)
         if not shortest <= method.max_length <= longest:
             raise UserError(f"--max_length must be from {shortest} to {longest} for this model.")
         self.tokenizer.model_max_length = method.max_length  # where `truncation=True` will cut
@@ -132,14 +130,8 @@ class _Candidate:
             "tagging_weight": task.method.tagging_weight,
             "label_smoothing": task.smoothing,
         }
-        with loading(task.method.model_name_or_path):
-            return MultitaskModel.from_pretrained(
-                task.method.model_name_or_path,
-                config=config,
-                multitask=settings,
-                dtype=torch.float32,
-                ignore_mismatched_sizes=True,  # the encoder may come with another task's head
-            )
+        name = task.method.model_name_or_path
+        return load_with_new_heads(MultitaskModel, name, config=config, multitask=settings)
 
     def load_model(self, checkpoint: Path) -> MultitaskModel:
         return MultitaskModel.from_pretrained(checkpoint)

@@ -52,11 +52,14 @@ class Pack:
         self._bounds = np.concatenate([[0], self._segments.cumsum()])
         self.longest = int(self._segments.max())
         self.bounds = to_device(self._bounds.astype(np.int32), self.device)
-        self.starts = self.bounds[: len(lengths)].long()
         positions = np.arange(self._bounds[-1]) - self._bounds[:-1].repeat(self._segments)
         positions[sum(lengths) :] = 0
         self.positions = to_device(positions, self.device)
         self._blocks: dict[int, Blocks] = {}
+
+    def first(self, states: Tensor) -> Tensor:
+        """Take each document's first row of `states` (tokens, width)."""
+        return states.index_select(0, self.bounds[: len(self.lengths)])
 
     def mean(self, states: Tensor) -> Tensor:
         """Average `states` (tokens, width) over each document."""

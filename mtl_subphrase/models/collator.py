@@ -24,7 +24,10 @@ def _round_up(tokens: int) -> int:
 
 @dataclass(frozen=True)
 class Collator:
-    """Packs documents end to end where the model allows it, and otherwise pads them."""
+    """Packs documents end to end where the model allows it, and otherwise pads them.
+
+    The tensors are made on the model's device, so a `DataLoader` must not pin them.
+    """
 
     model: PreTrainedModel
 

@@ -1,6 +1,5 @@
 """Run stock encoders on packs, through transformers' `AttentionInterface`."""
 
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -49,19 +48,19 @@ AttentionMaskInterface.register(PACKED_ATTENTION, sdpa_mask)
 
 
 def _roberta_head(model: Any, states: Tensor, pack: Pack) -> Tensor:
-    return model.classifier(states[pack.starts, None])
+    return model.classifier(pack.first(states)[:, None])
 
 
 def _bert_head(model: Any, states: Tensor, pack: Pack) -> Tensor:
-    return model.classifier(model.dropout(model.base_model.pooler(states[pack.starts, None])))
+    return model.classifier(model.dropout(model.base_model.pooler(pack.first(states)[:, None])))
 
 
 def _distilbert_head(model: Any, states: Tensor, pack: Pack) -> Tensor:
-    return model.classifier(model.dropout(model.pre_classifier(states[pack.starts]).relu()))
+    return model.classifier(model.dropout(model.pre_classifier(pack.first(states)).relu()))
 
 
 def _modernbert_head(model: Any, states: Tensor, pack: Pack) -> Tensor:
-    pooled = pack.mean(states) if model.config.classifier_pooling == "mean" else states[pack.starts]
+    pooled = pack.mean(states) if model.config.classifier_pooling == "mean" else pack.first(states)
     return model.classifier(model.drop(model.head(pooled)))
 
 
@@ -91,13 +90,17 @@ def is_packed(config: PreTrainedConfig) -> bool:
     return config._attn_implementation == PACKED_ATTENTION
 
 
-def longest_input(config: PreTrainedConfig) -> int:
-    """Return the most tokens that the encoder has positions for."""
-    positions = getattr(config, "max_position_embeddings", -1)
+def longest_input(config: PreTrainedConfig, stated: int) -> int:
+    """Return the most tokens that the encoder has positions for.
+
+    The tokenizer's `stated` limit may be a mere preference, so it counts only for encoders whose
+    numbering of positions is unknown here.
+    """
     architecture = _ARCHITECTURES.get(config.model_type)
-    if architecture and architecture.positions_follow_padding_id:
-        return positions - config.pad_token_id - 1
-    return positions if positions > 0 else sys.maxsize
+    positions = getattr(config, "max_position_embeddings", 0)
+    if architecture is None:
+        return min(positions, stated) if positions > 0 else stated
+    return positions - (config.pad_token_id + 1 if architecture.positions_follow_padding_id else 0)
 
 
 def run_packed(model: Any, input_ids: Tensor, pack: Pack) -> tuple[Tensor, Tensor]:

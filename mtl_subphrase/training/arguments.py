@@ -18,6 +18,7 @@ _UNSUPPORTED = {
     "save_only_model": "a run could not resume",
     "ignore_data_skip": "a resumed run would repeat batches",
     "save_on_each_node": "all machines must share --output_dir",
+    "enable_jit_checkpoint": "a run resumes from its regular checkpoints",
     "resume_from_checkpoint": "the same command resumes by itself",
 }
 _POSITIVE = (

@@ -12,6 +12,7 @@ from transformers import TrainerCallback, TrainerControl, TrainerState
 
 from mtl_subphrase.atomic import read_json, write_json
 from mtl_subphrase.training.arguments import RunArguments
+from mtl_subphrase.training.hardware import memory_in_use
 
 # The Trainer's saves are not atomic. A checkpoint counts only once this file is in it.
 _RECORD_NAME = "record.json"
@@ -79,8 +80,12 @@ class Checkpoints(TrainerCallback):
 
     def on_log(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:
         if "train_runtime" not in kwargs["logs"]:
-            clock = {"step_seconds": self.record.step_seconds, "tokens": self.record.tokens}
-            self.record.history.append({"step": state.global_step, **kwargs["logs"], **clock})
+            costs = {
+                "step_seconds": self.record.step_seconds,
+                "tokens": self.record.tokens,
+                "memory_bytes": memory_in_use(args.device),
+            }
+            self.record.history.append({"step": state.global_step, **kwargs["logs"], **costs})
 
     def on_evaluate(
         self, args: Any, state: TrainerState, control: TrainerControl, **kwargs: Any

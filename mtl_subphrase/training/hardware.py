@@ -6,6 +6,7 @@ import platform
 from typing import Any
 
 import joblib
+import psutil
 import torch
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
@@ -37,6 +38,13 @@ def keep_freed_memory() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_MAX, 0)
         libc.mallopt(_M_TRIM_THRESHOLD, -1)
+
+
+def memory_in_use(device: torch.device) -> int:
+    """Return the bytes that this process holds on its device."""
+    if device.type == "cuda":
+        return torch.cuda.memory_reserved(device)
+    return psutil.Process().memory_info().rss
 
 
 def describe(device: torch.device) -> dict[str, Any]:

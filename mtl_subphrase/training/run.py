@@ -156,7 +156,7 @@ def _train(candidate: Candidate, place: Path, args: RunArguments) -> Checkpoints
     )
     step = checkpoints.record.steps
     logger.info(
-        "%s n=%d on %s, %s, %d documents a step.",
+        "%s: n=%d on %s, %s, %d documents a step.",
         f"Resuming at step {step}" if step else "Training",
         candidate.n,
         hardware.describe(args.device)["device"],

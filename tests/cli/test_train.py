@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -60,6 +61,33 @@ def test_a_trained_model_can_start_another_task(corpus, encoder, tmp_path):
     train(save_corpus(tmp_path / "data", train=rows), tmp_path / "first/model", tmp_path / "second")
     weights = weights_of(tmp_path / "second")
     assert (len(weights["classifier.out_proj.bias"]), len(weights["tagger.bias"])) == (2, 7)
+
+
+def test_an_encoder_with_weights_missing_is_refused(corpus, tmp_path, capsys):
+    encoder = save_encoder(tmp_path / "encoder", "bert")
+    config = json.loads((encoder / "config.json").read_text())
+    (encoder / "config.json").write_text(json.dumps(config | {"num_hidden_layers": 3}))
+    assert main(["train", *train_flags(corpus, encoder, tmp_path / "run")]) == 2
+    assert "lacks 16 of its encoder's weights" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--eval_strategy steps --eval_steps 3 --eval_on_start --save_strategy best",
+        "--eval_strategy no --save_strategy no --num_train_epochs 0.5",
+        "--save_strategy epoch --activation_checkpointing --label_smoothing_factor 0.1",
+        "--optim adafactor --lr_scheduler_type reduce_lr_on_plateau --dataloader_drop_last",
+    ],
+)
+def test_stock_flags_still_end_with_a_validated_model(corpus, encoder, tmp_path, flags):
+    results = train(corpus, encoder, tmp_path, *flags.split())
+    validated = [entry["step"] for entry in results["train"]["history"] if "eval_loss" in entry]
+    assert validated[-1] == results["train"]["steps"]
+    assert results["train"]["best_step"] in validated
+    assert results["validation"]["loss"] == pytest.approx(
+        results["candidates"][0]["validation"]["loss"], rel=0.05
+    )
 
 
 def test_progress_shows_the_time_left(corpus, encoder, tmp_path, capsys):

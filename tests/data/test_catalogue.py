@@ -30,7 +30,13 @@ def test_download_equals_the_reference_copy(name, upstream, corpora, monkeypatch
         monkeypatch.setenv("MTL_SUBPHRASE_MIRROR", address)
         catalogue.read_named(name)
     for split, table in catalogue.read_named(name).items():  # from the cache: the server is gone
-        assert table.to_pylist() == pq.read_table(corpora / name / f"{split}.parquet").to_pylist()
+        reference = pq.read_table(corpora / name / f"{split}.parquet")
+        assert table["label"].to_pylist() == reference["label"].to_pylist()
+        pairs = zip(table["text"].to_pylist(), reference["text"].to_pylist(), strict=True)
+        unequal = [(ours.split(), theirs.split()) for ours, theirs in pairs if ours != theirs]
+        assert all(ours == theirs for ours, theirs in unequal)
+        # One abstract has a double space that its source does not tell from a line break.
+        assert len(unequal) == ((name, split) == ("ohsumed", "train"))
 
 
 def test_a_bad_second_file_leaves_nothing_and_a_retry_works(monkeypatch, tmp_path):
