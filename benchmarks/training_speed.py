@@ -172,7 +172,7 @@ def run_arm(name: str, work: Workload) -> dict[str, float]:
             peak = timing["peak_gpu_bytes"] or peak
     step_seconds = (seconds[untimed + timed] - seconds[untimed]) / timed
     return {
-        "tokens_per_second": work.lengths.sum() / steps / step_seconds,
+        "tokens_per_second": int(work.lengths.sum()) / steps / step_seconds,
         "startup_seconds": max(0.0, seconds[untimed] - untimed * step_seconds),
         "peak_bytes": peak,
     }

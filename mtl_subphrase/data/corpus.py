@@ -11,8 +11,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 from datasets import ClassLabel, Dataset, DatasetDict, Features, load_dataset
+from huggingface_hub import dataset_info, is_offline_mode
 
 from mtl_subphrase.data import catalogue
+from mtl_subphrase.data.download import TIMEOUT_SECONDS
 from mtl_subphrase.data.parquet import SPLIT_OF_NAME, read_files, read_folder
 from mtl_subphrase.data.splits import hold_out, sample
 from mtl_subphrase.errors import UserError
@@ -109,10 +111,14 @@ def _read(arguments: DataArguments) -> dict[str, pa.Table]:
             f"{', '.join(catalogue.NAMES)}."
         )
     try:
+        if not is_offline_mode():
+            # Without a network, `load_dataset` would retry for half a minute.
+            dataset_info(name, timeout=TIMEOUT_SECONDS)
         splits = load_dataset(name, arguments.dataset_config_name)
-    except (OSError, ValueError, RuntimeError) as error:
+    except Exception as error:  # the Hub client passes on its HTTP library's errors too
         raise UserError(
-            f"'{name}' is not a local path, and could not be loaded from the Hub: {error}"
+            f"'{name}' is not a local path, and could not be loaded from the Hub. Give a folder "
+            f"with train.parquet, or set HF_HUB_OFFLINE=1 to use a cached copy. {error}"
         ) from error
     return {SPLIT_OF_NAME[s]: rows.data.table for s, rows in splits.items() if s in SPLIT_OF_NAME}
 

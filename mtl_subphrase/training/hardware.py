@@ -1,6 +1,7 @@
 """Find out what the machine can do, and set the process up to use it."""
 
 import ctypes
+import gc
 import os
 import platform
 from typing import Any
@@ -38,6 +39,13 @@ def keep_freed_memory() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_MAX, 0)
         libc.mallopt(_M_TRIM_THRESHOLD, -1)
+
+
+def return_freed_memory() -> None:
+    """Give back what a finished training held."""
+    gc.collect()  # a Trainer is a reference cycle that holds its model and optimizer
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def memory_in_use(device: torch.device) -> int:

@@ -1,7 +1,6 @@
 """The course of every run: resume, train each candidate, select, test, save and push."""
 
 import copy
-import gc
 import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -100,7 +99,7 @@ def _complete(
     for candidate in candidates:
         place = folder.path if len(candidates) == 1 else folder.path / f"n-{candidate.n}"
         trainings.append((candidate, _train(candidate, place, args)))
-        gc.collect()  # a Trainer is a reference cycle that holds its model and optimizer
+        hardware.return_freed_memory()
     winner, checkpoints = max(trainings, key=lambda pair: merit(pair[1].record.best_scores, args))
     record = checkpoints.record
 
