@@ -1,12 +1,11 @@
 """Time the recipe against the stock Trainer. docs/performance.md explains the method.
 
-python benchmarks/training_speed.py --output benchmarks/results/training_speed.json
+python benchmarks/training_speed.py --output speed.json
 """
 
 import argparse
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -15,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 import torch
 from datasets import Dataset, disable_progress_bars
 from transformers import AutoConfig, AutoModel, AutoTokenizer
@@ -91,10 +91,13 @@ def prepare(model: str, dataset: str, folder: Path, options: argparse.Namespace)
     batches = batches[((np.arange(steps) + 0.5) * len(batches) / steps).astype(int)]
 
     shuffled = np.random.default_rng(0).permutation(batches.ravel()).reshape(batches.shape)
+    # The sample twice, for the untimed steps. The rest of the corpus follows untrained, so that
+    # the classes, vocabulary and phrases are the real ones.
+    rest = np.setdiff1d(np.arange(len(train)), batches)
     (folder / "shuffled").mkdir(parents=True)
     for name, rows in {
-        "grouped": batches.ravel(),
-        "shuffled/train": longest_first(shuffled).ravel(),
+        "grouped": np.r_[batches.ravel(), batches.ravel(), rest],
+        "shuffled/train": np.r_[np.tile(longest_first(shuffled).ravel(), 2), rest],
         "shuffled/validation": batches[0, :1],
         "shuffled/test": batches[0, :1],
     }.items():
@@ -134,12 +137,16 @@ def matrix_rate(options: argparse.Namespace) -> float:
 
 def execute(command: list[Any], environment: dict[str, str], output: Path) -> int:
     """Run a process to its end, and return its peak resident bytes."""
-    with (output / "log").open("w+") as log:
-        process = subprocess.Popen(command, env=os.environ | environment, stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise RuntimeError((output / "log").read_text()[-3000:])
-    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    peak = 0
+    with (output / "log").open("w") as log:
+        process = psutil.Popen(command, env=os.environ | environment, stdout=log, stderr=log)
+        # Sampled, because the kernel's own figure starts from this parent's peak.
+        while process.poll() is None:
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(0.05)
+    if process.returncode:
+        raise RuntimeError((output / "log").read_text()[-3000:])
+    return peak
 
 
 def run_arm(name: str, work: Workload) -> dict[str, float]:

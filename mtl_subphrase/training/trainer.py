@@ -11,7 +11,7 @@ import torch
 import transformers
 from torch import Tensor, nn
 from transformers import IntervalStrategy, PreTrainedModel, PrinterCallback, ProgressCallback
-from transformers.trainer_utils import SaveStrategy
+from transformers.trainer_utils import SaveStrategy, TrainOutput
 
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.inference.predictions import Predictions, predict
@@ -20,8 +20,11 @@ from mtl_subphrase.models.packing import is_packed
 from mtl_subphrase.models.splitter import Splitter, is_out_of_memory
 from mtl_subphrase.training.arguments import RunArguments
 from mtl_subphrase.training.batches import Batches, deal
-from mtl_subphrase.training.gradients import EmbeddingGradient, clip_in_next_step
+from mtl_subphrase.training.clipping import clip_in_next_step
 from mtl_subphrase.training.progress import Progress
+from mtl_subphrase.training.used_rows import only_used_rows
+
+_STILL_WITHOUT_GRADIENT = ("adamw_torch_fused", "adamw_torch", "sgd")
 
 
 class Trainer(transformers.Trainer):
@@ -63,9 +66,14 @@ class Trainer(transformers.Trainer):
             **kwargs,
         )
         self.splitter = Splitter(self.collator, args.max_tokens_per_pass)
-        self.embedding_gradient = EmbeddingGradient(model.get_input_embeddings())
         self.remove_callback(PrinterCallback if args.disable_tqdm else ProgressCallback)
         self.add_callback(Progress)
+
+    def train(self, *args: Any, **kwargs: Any) -> TrainOutput:
+        if self.args.weight_decay or self.args.optim not in _STILL_WITHOUT_GRADIENT:
+            return super().train(*args, **kwargs)
+        with only_used_rows(self.collator.model, self.batches.dataset):
+            return super().train(*args, **kwargs)
 
     def get_train_dataloader(self) -> Any:
         return self.batches
@@ -104,12 +112,11 @@ class Trainer(transformers.Trainer):
     ) -> Tensor:
         losses = []
         try:
-            with self.embedding_gradient.collect():
-                for part in parts:
-                    is_last = part is parts[-1]
-                    self._forward_is_done = False
-                    with nullcontext() if is_last else self.accelerator.no_sync(model):
-                        losses.append(super().training_step(model, self.collator(part) | extras))
+            for part in parts:
+                is_last = part is parts[-1]
+                self._forward_is_done = False
+                with nullcontext() if is_last else self.accelerator.no_sync(model):
+                    losses.append(super().training_step(model, self.collator(part) | extras))
         except RuntimeError as error:
             model.zero_grad()  # the step starts again
             exchanging = self.args.world_size > 1 and is_last and self._forward_is_done

@@ -7,7 +7,10 @@ from mtl_subphrase.training.arguments import RunArguments
 from mtl_subphrase.training.trainer import Trainer
 from tests.builders import make_documents
 
-DOCUMENTS = make_documents([5, 60, 9, 33, 2, 17, 41, 8, 25, 12, 3])
+DOCUMENTS = [
+    {**document, "input_ids": document["input_ids"] | 1}  # leaves half of the tokens unused
+    for document in make_documents([5, 60, 9, 33, 2, 17, 41, 8, 25, 12, 3])
+]
 # A large epsilon makes Adam's update follow the size of the gradient, and not only its sign.
 SETTINGS = {
     "learning_rate": 1e-2,
@@ -72,6 +75,25 @@ def test_a_batch_in_parts_gives_the_same_weights(exact_encoder, tmp_path, settin
         trained(model, tmp_path, **settings), trained(new_model(exact_encoder), tmp_path)
     )
     assert len(passes) >= 12  # in six steps
+
+
+def test_unused_tokens_stay_out_of_the_optimizer_and_still_validate(exact_encoder, tmp_path):
+    model, unseen = new_model(exact_encoder), make_documents([50], seed=1)
+    documents = [{**document, "input_ids": document["input_ids"] % 10} for document in DOCUMENTS]
+    seen = []
+    trainer = Trainer(
+        model,
+        RunArguments(output_dir=str(tmp_path), **SETTINGS | {"eval_strategy": "epoch"}),
+        train_dataset=documents,
+        eval_dataset=unseen,
+        score=lambda predictions: seen.append(predictions.logits) or {"f1_macro": 0.0},
+    )
+    trainer.train()
+    assert (5, 32) in [p.shape for group in trainer.optimizer.param_groups for p in group["params"]]
+    assert type(model.get_input_embeddings()) is torch.nn.Embedding
+    torch.testing.assert_close(
+        torch.tensor(seen[-1]), model.eval()(**Collator(model)(unseen)).logits
+    )
 
 
 def limit_memory(model, tokens, *, in_backward):
