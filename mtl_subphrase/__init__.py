@@ -1,19 +1,43 @@
 """Text classifiers that learn from each class's frequent subword phrases."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
 DEFAULT_ENCODER = "FacebookAI/roberta-base"
 
+if TYPE_CHECKING:
+    from mtl_subphrase.data.corpus import load_corpus as load_corpus
+    from mtl_subphrase.errors import UserError as UserError
+    from mtl_subphrase.experiments.api import Run as Run
+    from mtl_subphrase.experiments.api import train as train
+    from mtl_subphrase.inference.classifier import Classifier as Classifier
+    from mtl_subphrase.inference.classifier import Prediction as Prediction
+    from mtl_subphrase.inference.explain import Evidence as Evidence
+    from mtl_subphrase.inference.files import predict_file as predict_file
+    from mtl_subphrase.inference.onnx_export import export_onnx as export_onnx
+    from mtl_subphrase.models import Collator as Collator
+    from mtl_subphrase.models import MultitaskModel as MultitaskModel
+    from mtl_subphrase.models.windows import DocumentEncoder as DocumentEncoder
+    from mtl_subphrase.phrases.lexicon import Lexicon as Lexicon
+    from mtl_subphrase.phrases.miner import mine_lexicons as mine_lexicons
+
 # Loaded on first use, so that importing the package does not import torch.
 _MODULE_OF = {
+    "Classifier": "inference.classifier",
     "Collator": "models",
+    "DocumentEncoder": "models.windows",
+    "Evidence": "inference.explain",
     "Lexicon": "phrases.lexicon",
     "MultitaskModel": "models",
+    "Prediction": "inference.classifier",
+    "Run": "experiments.api",
     "UserError": "errors",
+    "export_onnx": "inference.onnx_export",
     "load_corpus": "data.corpus",
     "mine_lexicons": "phrases.miner",
+    "predict_file": "inference.files",
+    "train": "experiments.api",
 }
 __all__ = list(_MODULE_OF)
 

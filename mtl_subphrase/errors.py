@@ -1,5 +1,10 @@
-"""The one exception that commands show without a traceback."""
+"""The one exception that commands show without a traceback, and text that is safe to show."""
 
 
 class UserError(ValueError):
     """A mistake that the user can mend. The message names the cause and the cure."""
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that users' text cannot act on the terminal."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

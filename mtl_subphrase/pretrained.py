@@ -19,8 +19,8 @@ def _loading(name_or_path: str) -> Iterator[None]:
         raise
     except (OSError, ValueError, SafetensorError) as error:
         raise UserError(
-            f"Could not load the model '{name_or_path}'. --model_name_or_path takes a Hub id or "
-            f"a local folder. {error}"
+            f"Could not load the model '{name_or_path}'. A model (--model_name_or_path) is a Hub "
+            f"id or a local folder. {error}"
         ) from error
 
 
@@ -41,8 +41,8 @@ def load_config(name_or_path: str) -> PreTrainedConfig:
     return config
 
 
-def load_with_new_heads(model_class: Any, name_or_path: str, **options: Any) -> Any:
-    """Load in float32 for training. The heads may be new, but the encoder must be all there."""
+def _load(model_class: Any, name_or_path: str, **options: Any) -> tuple[Any, list[str]]:
+    """Return a model, and the names of the weights that its files lacked."""
 
     # transformers would warn of every new head, and only warn of a random encoder.
     def is_news(record: logging.LogRecord) -> bool:
@@ -54,18 +54,32 @@ def load_with_new_heads(model_class: Any, name_or_path: str, **options: Any) -> 
         with _loading(name_or_path):
             model, report = model_class.from_pretrained(
                 name_or_path,
-                dtype="float32",
                 ignore_mismatched_sizes=True,  # it may come with another task's head
                 output_loading_info=True,
                 **options,
             )
     finally:
         reporter.removeFilter(is_news)
-    new = {*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])}
+    return model, sorted({*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])})
+
+
+def load_with_new_heads(model_class: Any, name_or_path: str, **options: Any) -> Any:
+    """Load in float32 for training. The heads may be new, but the encoder must be all there."""
+    model, new = _load(model_class, name_or_path, dtype="float32", **options)
     prefix = f"{model.base_model_prefix}."
-    if lost := sorted(name for name in new if name.startswith(prefix) and ".pooler." not in name):
+    if lost := [name for name in new if name.startswith(prefix) and ".pooler." not in name]:
         raise UserError(
             f"'{name_or_path}' lacks {len(lost)} of its encoder's weights, such as {lost[0]}. "
             "Check that its weights and its config.json belong together."
+        )
+    return model
+
+
+def load_trained(model_class: Any, name_or_path: str, **options: Any) -> Any:
+    """Load for prediction, where a new head would answer at random."""
+    model, new = _load(model_class, name_or_path, **options)
+    if new:
+        raise UserError(
+            f"'{name_or_path}' is not a trained classifier: it lacks weights such as {new[0]}."
         )
     return model

@@ -2,6 +2,8 @@
 
 import json
 import random
+import subprocess
+import sys
 
 import numpy as np
 import pyarrow as pa
@@ -119,3 +121,45 @@ def weights_of(output):
 
 def assert_identical(first, second):
     torch.testing.assert_close(first, second, rtol=0, atol=0)
+
+
+# Settings with which a tiny encoder learns `make_rows`.
+QUICK = {
+    "n": 2,
+    "loss": "ce",
+    "num_train_epochs": 10,
+    "learning_rate": 3e-3,
+    "head_learning_rate": 3e-3,
+    "early_stopping_patience": 0,
+    "metric_for_best_model": "loss",
+    "disable_tqdm": True,
+    "use_cpu": True,
+    "num_threads": 1,
+}
+
+
+def make_multi_label_rows(count, seed):
+    generator = random.Random(seed)
+    labels = [[name for name in PHRASES if generator.random() < 0.4] for _ in range(count)]
+    texts = []
+    for own in labels:
+        words = generator.choices(WORDS[10:], k=8) + [PHRASES[name] for name in own]
+        texts.append(" ".join(generator.sample(words, len(words))))
+    return {"text": texts, "label": labels}
+
+
+def output_of(capsys, *command):
+    capsys.readouterr()
+    assert main(list(map(str, command))) == 0
+    return capsys.readouterr().out
+
+
+def error_of(capsys, *command):
+    assert main(list(map(str, command))) == 2
+    return capsys.readouterr().err.partition("error: ")[2]
+
+
+def run_command(*command):
+    """In a child process, for settings that libraries read on import."""
+    program = "import sys; from mtl_subphrase.cli import main; sys.exit(main())"
+    return subprocess.check_output([sys.executable, "-c", program, *map(str, command)], text=True)

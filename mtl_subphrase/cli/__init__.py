@@ -1,6 +1,7 @@
 """The `mtl-subphrase` command. Each subcommand parses, calls and prints."""
 
 import argparse
+import io
 import logging
 import os
 import sys
@@ -8,11 +9,15 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from mtl_subphrase import __version__
-from mtl_subphrase.errors import UserError
+from mtl_subphrase.errors import UserError, printable
 
 _COMMANDS = {
+    "inspect": "show how a dataset is read, and what is in it",
     "train": "train a classifier that also tags class phrases",
     "mine": "print each class's frequent subword phrases",
+    "predict": "add a prediction to each row of a file",
+    "evaluate": "score a model on labelled data",
+    "export": "write a model as ONNX",
 }
 
 
@@ -26,12 +31,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         commands.add_parser(name, help=summary)
     command = parser.parse_args(argv[:1]).command
     _log_to_stderr()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a class name may not fit the locale
     try:
         import_module(f"{__name__}.{command}").main(argv[1:])
     except BrokenPipeError:  # as in `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (UserError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        print("error:", *map(printable, str(error).split("\n")), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)

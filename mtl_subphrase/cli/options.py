@@ -33,7 +33,8 @@ def parse(command: str, groups: list[Any], argv: Sequence[str]) -> tuple[Any, ..
     )
     names = [[field.name for field in fields(group) if field.init] for group in groups]
     # As flags, a file's values get the same types and checks. YAML reads 3e-5 as a string.
-    defaults = _as_flags(config, {name for own in names for name in own}) if config else []
+    known, given = {name for own in names for name in own}, {arg.split("=")[0] for arg in argv}
+    defaults = _as_flags(config, known, given) if config else []
     values = vars(parser.parse_args([*defaults, *argv]))
     return tuple(
         group(**{name: values[name] for name in own})
@@ -41,7 +42,7 @@ def parse(command: str, groups: list[Any], argv: Sequence[str]) -> tuple[Any, ..
     )
 
 
-def _as_flags(path: Path, known: set[str]) -> list[str]:
+def _as_flags(path: Path, known: set[str], given: set[str]) -> list[str]:
     try:
         settings = yaml.safe_load(path.read_bytes()) or {}
     except (OSError, yaml.YAMLError) as error:
@@ -54,6 +55,8 @@ def _as_flags(path: Path, known: set[str]) -> list[str]:
         )
     flags = []
     for name, value in settings.items():
+        if f"--{name}" in given:  # or a flag that can be repeated would add to the file's value
+            continue
         if isinstance(value, list):
             flags += [f"--{name}", *map(str, value)]
         elif isinstance(value, bool):

@@ -8,8 +8,8 @@ import transformers
 from accelerate import PartialState
 
 from mtl_subphrase.cli.options import parse
-from mtl_subphrase.cli.tables import phrase_table, table
-from mtl_subphrase.data.corpus import DataArguments
+from mtl_subphrase.cli.tables import class_table, phrase_table, table
+from mtl_subphrase.data.arguments import DataArguments
 from mtl_subphrase.evaluation.metrics import AVERAGES
 from mtl_subphrase.experiments.multitask import MultitaskArguments, train_multitask
 from mtl_subphrase.phrases.lexicon import Lexicon
@@ -27,8 +27,7 @@ def main(argv: Sequence[str]) -> None:
 
 def _summary(results: dict[str, Any], model: Path) -> list[str]:
     test, splits = results["test"], ("validation", "test")
-    per_class = [(name, *row.values()) for name, row in test["per_class"].items()]
-    sections = [table(("class", "precision", "recall", "f1", "test rows"), per_class)]
+    sections = [class_table(test)]
     if results["n"]:
         sections.append(phrase_table(Lexicon.load(model), top=5))
     columns = ("label", "prediction", "score", "text")
@@ -43,4 +42,4 @@ def _summary(results: dict[str, Any], model: Path) -> list[str]:
         for s in splits
     ]
     sections.append(table((f"n={results['n']}", *AVERAGES, "tagging_f1"), averages))
-    return [*sections, f"The model is in {model}"]
+    return [*sections, f"The model is in {model}, and the report in {model.parent / 'report.html'}"]

@@ -1,7 +1,6 @@
 """The corpora known by name, and where each comes from."""
 
 import http.client
-import json
 import logging
 import os
 import re
@@ -9,7 +8,6 @@ import socket
 import tempfile
 from collections.abc import Callable
 from functools import partial
-from importlib.resources import files
 from pathlib import Path
 
 import pyarrow as pa
@@ -18,7 +16,6 @@ from filelock import FileLock
 
 from mtl_subphrase.atomic import staged
 from mtl_subphrase.data.download import TIMEOUT_SECONDS, PinnedFile
-from mtl_subphrase.data.parquet import read_folder
 from mtl_subphrase.errors import UserError
 
 logger = logging.getLogger(__name__)
@@ -98,14 +95,13 @@ _DOWNLOADS: dict[str, Callable[[], Rows]] = {
 NAMES = (*_DOWNLOADS, "tickets")
 
 
-def read_named(name: str) -> dict[str, pa.Table]:
-    """Read a corpus from `$MTL_SUBPHRASE_DATA`, the cache or its source, in that order."""
+def locate(name: str) -> Path:
+    """Find a corpus in `$MTL_SUBPHRASE_DATA`, the cache or its source, in that order."""
     supplied = os.environ.get("MTL_SUBPHRASE_DATA")
     if supplied and Path(supplied, name).expanduser().is_dir():
-        return read_folder(Path(supplied, name).expanduser())
+        return Path(supplied, name).expanduser()
     if name == "tickets":
-        lines = files(__package__).joinpath("tickets.jsonl").read_bytes().splitlines()
-        return {"train": pa.Table.from_pylist([json.loads(line) for line in lines])}
+        return Path(__file__).with_name("tickets.jsonl")
     default_cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "mtl_subphrase")
     folder = Path(os.environ.get("MTL_SUBPHRASE_CACHE") or default_cache, name).expanduser()
     if not folder.is_dir():
@@ -117,7 +113,7 @@ def read_named(name: str) -> dict[str, pa.Table]:
                 f"train.parquet and test.parquet, with the columns text and label, in a folder "
                 f"named {name}, and set MTL_SUBPHRASE_DATA to that folder's parent."
             ) from error
-    return read_folder(folder)
+    return folder
 
 
 def _download(name: str, folder: Path) -> None:

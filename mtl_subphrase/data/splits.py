@@ -1,7 +1,8 @@
 """Seeded splits and samples."""
 
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 from datasets import Dataset
@@ -9,17 +10,37 @@ from datasets import Dataset
 from mtl_subphrase.errors import UserError
 
 
+def label_lists(rows: Dataset) -> list[Sequence[str]]:
+    """Return each row's labels, whether rows have one or several."""
+    return [(label,) if isinstance(label, str) else label for label in rows["label"][:]]
+
+
+def text_keys(rows: Dataset, seed: int = 0) -> list[bytes]:
+    """Hash each text. Texts that differ only in case and spacing are duplicates."""
+    return [
+        hashlib.blake2b(
+            f"{seed} {' '.join(text.lower().split())}".encode(), digest_size=12
+        ).digest()
+        for batch in rows.iter(1000)
+        for text in batch["text"]
+    ]
+
+
 def hold_out(rows: Dataset, fraction: float, seed: int) -> tuple[Dataset, Dataset]:
     """Return the rows kept and the rows held out: `fraction` of each class's distinct texts.
 
-    Every class keeps a text, and equal texts stay on one side. The order of rows has no effect.
+    Every class keeps a text, and duplicates stay on one side. The order of rows has no effect. A
+    row with several labels counts for the rarest.
     """
-    texts = rows["text"][:]
-    draws = [hashlib.blake2b(f"{seed} {text}".encode(), digest_size=12).digest() for text in texts]
+    draws, all_labels = text_keys(rows, seed), label_lists(rows)
+    sizes = Counter(label for labels in all_labels for label in labels)
     draws_of_class = defaultdict(set)
-    for draw, label in zip(draws, rows["label"][:], strict=True):
-        draws_of_class[label].add(draw)
-    reserved = {max(class_draws) for class_draws in draws_of_class.values()}
+    highest: dict[str, bytes] = {}
+    for draw, labels in zip(draws, all_labels, strict=True):
+        draws_of_class[min(labels, key=sizes.__getitem__, default=None)].add(draw)
+        for label in labels:
+            highest[label] = max(draw, highest.get(label, draw))
+    reserved = set(highest.values())
     free = set(draws) - reserved
     if not free:
         raise UserError("Too few rows to split: at least one class needs two different texts.")

@@ -7,6 +7,7 @@ import datasets
 import evaluate
 from seqeval.metrics.sequence_labeling import precision_recall_fscore_support as span_scores
 from sklearn.metrics import accuracy_score, f1_score, precision_recall_fscore_support
+from sklearn.preprocessing import MultiLabelBinarizer
 
 AVERAGES = ("f1_macro", "f1_micro", "f1_weighted", "accuracy")
 
@@ -25,18 +26,37 @@ class ClassScores(evaluate.Metric):
     def _compute(self, *, predictions: Sequence[str], references: Sequence[str]) -> dict[str, Any]:
         names = sorted({*references, *predictions})
         index = {name: i for i, name in enumerate(names)}
-        pair = [index[name] for name in references], [index[name] for name in predictions]
-        scores: dict[str, Any] = {
-            f"f1_{average}": float(f1_score(*pair, average=average, zero_division=0))
-            for average in ("macro", "micro", "weighted")
-        }
-        scores["accuracy"] = float(accuracy_score(*pair))
-        table = zip(names, *precision_recall_fscore_support(*pair, zero_division=0), strict=True)
-        scores["per_class"] = {
-            name: {"precision": float(p), "recall": float(r), "f1": float(f1), "support": int(n)}
-            for name, p, r, f1, n in table
-        }
-        return scores
+        return _scores([index[n] for n in references], [index[n] for n in predictions], names)
+
+
+class MultiLabelScores(evaluate.Metric):
+    """The same for lists of labels. `accuracy` is the share of rows with exactly the right ones."""
+
+    def _info(self) -> evaluate.MetricInfo:
+        return _describe("Multi-label F1", datasets.List(datasets.Value("string")))
+
+    def _compute(
+        self, *, predictions: Sequence[list[str]], references: Sequence[list[str]]
+    ) -> dict[str, Any]:
+        names = sorted({name for labels in (*references, *predictions) for name in labels})
+        # scikit-learn would take a matrix of one column for a binary task.
+        binarizer = MultiLabelBinarizer(classes=[*names, *range(2)], sparse_output=True).fit([])
+        return _scores(binarizer.transform(references), binarizer.transform(predictions), names)
+
+
+def _scores(true: Any, predicted: Any, names: list[str]) -> dict[str, Any]:
+    shared = {"labels": list(range(len(names))) or [0], "zero_division": 0}
+    scores: dict[str, Any] = {
+        f"f1_{average}": float(f1_score(true, predicted, average=average, **shared))
+        for average in ("macro", "micro", "weighted")
+    }
+    scores["accuracy"] = float(accuracy_score(true, predicted))
+    table = zip(names, *precision_recall_fscore_support(true, predicted, **shared), strict=False)
+    scores["per_class"] = {
+        name: {"precision": float(p), "recall": float(r), "f1": float(f1), "support": int(n)}
+        for name, p, r, f1, n in table
+    }
+    return scores
 
 
 class SpanScores(evaluate.Metric):
@@ -54,8 +74,10 @@ class SpanScores(evaluate.Metric):
         return {"precision": float(p), "recall": float(r), "f1": float(f1), "support": int(n)}
 
 
-def class_scores(predictions: Sequence[str], references: Sequence[str]) -> dict[str, Any]:
-    return ClassScores(keep_in_memory=True).compute(predictions=predictions, references=references)
+def class_scores(predictions: Sequence[Any], references: Sequence[Any]) -> dict[str, Any]:
+    """Score class names, or lists of them."""
+    metric = ClassScores if isinstance(references[0], str) else MultiLabelScores
+    return metric(keep_in_memory=True).compute(predictions=predictions, references=references)
 
 
 def span_f1(predictions: Sequence[list[str]], references: Sequence[list[str]]) -> dict[str, Any]:

@@ -1,7 +1,9 @@
 """Predict on encoded documents, on one process or several."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -9,8 +11,14 @@ from accelerate import PartialState
 from accelerate.utils import gather_object
 from tqdm.auto import tqdm
 
-from mtl_subphrase.models.collator import Document
+from mtl_subphrase.models.collator import Document, window_lengths
 from mtl_subphrase.models.splitter import Splitter
+
+# From windows, and whether to tag them, to each one's logits and best tags.
+Outputs: TypeAlias = list[tuple[np.ndarray, np.ndarray]]
+Runner: TypeAlias = Callable[[list[np.ndarray], bool], Outputs]
+
+NO_TAGS = np.empty(0, np.int16)
 
 
 @dataclass(frozen=True)
@@ -18,37 +26,62 @@ class Predictions:
     """One entry for each document, in the order given."""
 
     logits: np.ndarray
-    tags: list[np.ndarray]  # the best tag of each token; empty if the model does not tag
+    tags: list[np.ndarray]  # the best tag of each token; empty without tagging
+
+
+@dataclass(frozen=True)
+class TorchRunner:
+    """Runs the splitter's model."""
+
+    splitter: Splitter
+
+    def __call__(self, windows: list[np.ndarray], tagging: bool) -> Outputs:
+        collator = self.splitter.collator
+
+        def run(parts: list[Sequence[Document]]) -> Outputs:
+            outputs: Outputs = []
+            for part in parts:
+                batch = collator(part)
+                output = collator.model(**batch, tagging=tagging)
+                tags = [NO_TAGS] * len(part)
+                if output.tag_logits is not None:
+                    best = output.tag_logits.argmax(-1).to("cpu", torch.int16)
+                    tags = [own.numpy() for own in collator.split(best, batch)]
+                outputs += zip(output.logits.float().cpu().numpy(), tags, strict=True)
+            return outputs
+
+        if collator.model.training:
+            collator.model.eval()
+        with torch.no_grad():
+            return self.splitter.run(run, [[{"input_ids": ids} for ids in windows]])
 
 
 def predict(
-    documents: Sequence[Document], splitter: Splitter, *, batch_size: int, progress: bool
+    documents: Sequence[Document],
+    runner: Runner,
+    *,
+    batch_size: int,
+    tagging: bool,
+    progress: bool = False,
+    processes: PartialState | None = None,
 ) -> Predictions:
-    """Run the splitter's model. Each process takes a share, and all return the whole."""
-    collator, state = splitter.collator, PartialState()
-
-    def run(parts: list[Sequence[Document]]) -> list[tuple[np.ndarray, np.ndarray]]:
-        outputs: list[tuple[np.ndarray, np.ndarray]] = []
-        for part in parts:
-            batch = collator([{"input_ids": document["input_ids"]} for document in part])
-            output = collator.model(**batch)
-            tags = [np.empty(0, np.int16)] * len(part)
-            if output.tag_logits is not None:
-                best = output.tag_logits.argmax(-1).to("cpu", torch.int16)
-                tags = [own.numpy() for own in collator.split(best, batch)]
-            outputs += zip(output.logits.float().cpu().numpy(), tags, strict=True)
-        return outputs
-
+    """Run every window. Of several `processes`, each takes a share, and all return the whole."""
+    windows, bounds = [], [0]
+    for document in documents:
+        windows += np.split(document["input_ids"], np.cumsum(window_lengths(document))[:-1])
+        bounds.append(len(windows))
     # Longest first: neighbours need little padding, and a lack of memory shows at once.
-    order = sorted(range(len(documents)), key=lambda i: -len(documents[i]["input_ids"]))
+    order = sorted(range(len(windows)), key=lambda i: -len(windows[i]))
     batches = [order[start : start + batch_size] for start in range(0, len(order), batch_size)]
-    share = batches[state.process_index :: state.num_processes]
+    if processes:
+        batches = batches[processes.process_index :: processes.num_processes]
+        progress = progress and processes.is_main_process
     found: list[tuple[int, tuple[np.ndarray, np.ndarray]]] = []
-    collator.model.eval()
-    with torch.no_grad():
-        show = progress and state.is_main_process
-        for rows in tqdm(share, desc="Predicting", leave=False, disable=not show):
-            found += zip(rows, splitter.run(run, [[documents[i] for i in rows]]), strict=True)
-    by_row = dict(gather_object(found))
-    logits, tags = zip(*(by_row[i] for i in range(len(documents))), strict=True)
-    return Predictions(np.stack(logits), list(tags))
+    for rows in tqdm(batches, desc="Predicting", leave=False, disable=not progress):
+        found += zip(rows, runner([windows[i] for i in rows], tagging), strict=True)
+    by_row = dict(gather_object(found) if processes else found)
+    logits, tags = zip(*(by_row[i] for i in range(len(windows))), strict=True)
+    return Predictions(
+        np.maximum.reduceat(np.stack(logits), bounds[:-1]),  # as the model pools them in training
+        [np.concatenate(tags[start:end]) for start, end in pairwise(bounds)],
+    )

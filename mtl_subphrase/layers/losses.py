@@ -1,4 +1,4 @@
-"""Losses over softmax outputs, summed over rows so that a batch can be taken in parts."""
+"""Losses, summed over rows so that a batch can be taken in parts."""
 
 import torch
 from torch import Tensor, nn
@@ -27,6 +27,12 @@ def cross_entropy(logits: Tensor, targets: Tensor, *, smoothing: float = 0.0) ->
     return nn.functional.cross_entropy(
         logits.float(), targets, ignore_index=IGNORE, reduction="sum", label_smoothing=smoothing
     )
+
+
+def sigmoid_bce(logits: Tensor, targets: Tensor, *, smoothing: float = 0.0) -> Tensor:
+    """Binary cross-entropy of independent labels, summed over rows and classes."""
+    truth = targets.float() * (1 - smoothing) + smoothing / 2
+    return nn.functional.binary_cross_entropy_with_logits(logits.float(), truth, reduction="sum")
 
 
 LOSSES = {"bce": softmax_bce, "ce": cross_entropy}

@@ -13,7 +13,12 @@ from mtl_subphrase.layers.losses import IGNORE
 from mtl_subphrase.layers.pack import Pack, to_device
 from mtl_subphrase.models.packing import is_packed
 
-Document = Mapping[str, Any]  # input_ids, and perhaps labels and tags
+Document = Mapping[str, Any]  # input_ids, and perhaps windows, labels and tags
+
+
+def window_lengths(*documents: Document) -> list[int]:
+    """Return the lengths of the stretches that the encoder reads on their own."""
+    return [n for each in documents for n in each.get("windows") or [len(each["input_ids"])]]
 
 
 def _round_up(tokens: int) -> int:
@@ -33,7 +38,7 @@ class Collator:
 
     def __call__(self, documents: Sequence[Document]) -> dict[str, Any]:
         device = self.model.device
-        lengths = [len(document["input_ids"]) for document in documents]
+        lengths = window_lengths(*documents)
         batch: dict[str, Any] = {}
         if is_packed(self.model.config):
             tokens = sum(lengths)
@@ -48,6 +53,11 @@ class Collator:
                 values = np.full(is_real.shape, fill, dtype=np.int64)
                 values[is_real] = np.concatenate([document[name] for document in documents])
                 batch[name] = to_device(values, device)
+        if len(lengths) > len(documents):
+            counts = np.array([len(window_lengths(document)) for document in documents])
+            # A row for each document, in which a short one repeats its last window.
+            rows = np.minimum(np.arange(counts.max()), counts[:, None] - 1)
+            batch["windows"] = to_device(rows + (counts.cumsum() - counts)[:, None], device)
         if "labels" in documents[0]:
             labels = np.array([document["labels"] for document in documents], dtype=np.int64)
             batch["labels"] = to_device(labels, device)
@@ -55,7 +65,7 @@ class Collator:
 
     def size(self, documents: Sequence[Document]) -> int:
         """Return how many tokens a batch of these documents holds, with any padding."""
-        lengths = [len(document["input_ids"]) for document in documents]
+        lengths = window_lengths(*documents)
         return sum(lengths) if is_packed(self.model.config) else len(lengths) * max(lengths)
 
     @staticmethod
@@ -69,7 +79,7 @@ class Collator:
 
     @staticmethod
     def split(per_token: Tensor, batch: Mapping[str, Any]) -> list[Tensor]:
-        """Cut values shaped like the batch's `input_ids` into one tensor for each document."""
+        """Cut values shaped like the batch's `input_ids` into one tensor for each window."""
         if "pack" in batch:
             lengths = batch["pack"].lengths
             return list(per_token[0, : sum(lengths)].split(lengths))

@@ -18,7 +18,7 @@ from transformers.utils import ModelOutput
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.layers.dropout import ByteDropout
 from mtl_subphrase.layers.linear import OneDnnLinear
-from mtl_subphrase.layers.losses import IGNORE, LOSSES
+from mtl_subphrase.layers.losses import IGNORE, LOSSES, sigmoid_bce
 from mtl_subphrase.layers.pack import Pack
 from mtl_subphrase.models.packing import PACKED_ATTENTION, can_pack, run_packed
 
@@ -29,9 +29,22 @@ _DEFAULT_SETTINGS = {
     "loss": "bce",
     "tagging_weight": 1.0,
     "label_smoothing": 0.0,
+    "max_windows": 1,
+    "thresholds": None,
+    "data": None,
 }
 _FASTER_SUBCLASS: dict[type, type] = {nn.Dropout: ByteDropout, nn.Linear: OneDnnLinear}
 _HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
+
+
+def settings_of(config: PreTrainedConfig) -> dict[str, Any]:
+    """Return `config.multitask`, checked and completed with the defaults."""
+    settings = {**_DEFAULT_SETTINGS, **getattr(config, "multitask", {})}
+    if settings["format_version"] > FORMAT_VERSION:
+        raise UserError("This model was saved by a newer mtl_subphrase. Upgrade the package.")
+    if settings.keys() != _DEFAULT_SETTINGS.keys() or settings["loss"] not in LOSSES:
+        raise UserError(f"Bad multitask settings {settings}; the defaults are {_DEFAULT_SETTINGS}.")
+    return settings
 
 
 @dataclass
@@ -48,7 +61,7 @@ class MultitaskModel(PreTrainedModel):
 
     `from_pretrained` returns a subclass of the encoder's stock `...ForSequenceClassification`. It
     adds only the weights `tagger.*`, so stock transformers loads what it saves. Its settings are in
-    `config.multitask`: `num_tags` (0 for no tagging head), `loss`, `tagging_weight` and
+    `config.multitask`, among them `num_tags` (0 for no tagging head), `loss`, `tagging_weight` and
     `label_smoothing`.
     """
 
@@ -56,14 +69,7 @@ class MultitaskModel(PreTrainedModel):
     accepts_loss_kwargs = False
 
     def __init__(self, config: PreTrainedConfig) -> None:
-        settings = {**_DEFAULT_SETTINGS, **getattr(config, "multitask", {})}
-        if settings["format_version"] > FORMAT_VERSION:
-            raise UserError("This model was saved by a newer mtl_subphrase. Upgrade the package.")
-        if settings.keys() != _DEFAULT_SETTINGS.keys() or settings["loss"] not in LOSSES:
-            raise UserError(
-                f"Bad multitask settings {settings}; the defaults are {_DEFAULT_SETTINGS}."
-            )
-        config.multitask = settings
+        settings = config.multitask = settings_of(config)
         super().__init__(config)
         num_tags = settings["num_tags"]
         self.tagger = nn.Linear(config.hidden_size, num_tags) if num_tags else None
@@ -109,22 +115,31 @@ class MultitaskModel(PreTrainedModel):
         tags: Tensor | None = None,
         pack: Pack | None = None,
         totals: Mapping[str, float] | None = None,
+        windows: Tensor | None = None,
+        tagging: bool = True,
     ) -> MultitaskOutput:
         """Run a padded batch or, with `pack`, one row of documents laid end to end.
 
         `tags` has the shape of `input_ids`, and -100 where there is nothing to learn. Each task's
         loss is a mean over its targets. When this is a part of a batch, `totals` gives the divisors
         for `labels` and `tags`, so that the parts' losses add up to the batch's.
+
+        `labels` are class ids, or rows of 0 and 1 for multi-label data. `windows` lists each
+        document's inputs, and its logits are then their maximum. Without `tagging`, no tag logits
+        are computed.
         """
+        tagger = self.tagger if tagging else None
         if pack is not None:
-            logits, states = run_packed(self, input_ids, pack)
+            logits, states = run_packed(self, input_ids, pack, logits_only=not tagging)
         else:
             segments = {} if token_type_ids is None else {"token_type_ids": token_type_ids}
             stock = super().forward(
                 input_ids, attention_mask=attention_mask, output_hidden_states=True, **segments
             )
             logits, states = stock.logits, stock.hidden_states[-1]
-        tag_logits = None if self.tagger is None else self.tagger(states)
+        tag_logits = None if tagger is None else tagger(states)
+        if windows is not None:
+            logits = logits[windows].amax(1)
         if labels is None:
             return MultitaskOutput(logits=logits, tag_logits=tag_logits)
 
@@ -138,7 +153,13 @@ class MultitaskModel(PreTrainedModel):
     def _mean_loss(
         self, logits: Tensor, targets: Tensor, total: float | None, smoothing: float = 0.0
     ) -> Tensor:
-        summed = LOSSES[self.config.multitask["loss"]](logits, targets, smoothing=smoothing)
+        name = self.config.multitask["loss"]
+        if targets.shape == logits.shape:
+            # The divisor counts every class. As with one label, `ce` sums over them instead.
+            scale = logits.shape[-1] if name == "ce" else 1
+            summed = scale * sigmoid_bce(logits, targets, smoothing=smoothing)
+        else:
+            summed = LOSSES[name](logits, targets, smoothing=smoothing)
         return summed / (total or (targets != IGNORE).sum().clamp(min=1))
 
 

@@ -1,11 +1,13 @@
 """Run stock encoders on packs, through transformers' `AttentionInterface`."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.utils.hooks import RemovableHandle
 from transformers import AttentionInterface, AttentionMaskInterface, PreTrainedConfig
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
@@ -68,13 +70,16 @@ def _modernbert_head(model: Any, states: Tensor, pack: Pack) -> Tensor:
 class _Architecture:
     head: Callable[[Any, Tensor, Pack], Tensor]
     positions_follow_padding_id: bool = False
+    has_bert_layers: bool = False
 
 
 # An architecture belongs here only with a test that shows it equal to the padded stock model.
 _ARCHITECTURES = {
-    "roberta": _Architecture(_roberta_head, positions_follow_padding_id=True),
-    "xlm-roberta": _Architecture(_roberta_head, positions_follow_padding_id=True),
-    "bert": _Architecture(_bert_head),
+    "roberta": _Architecture(_roberta_head, positions_follow_padding_id=True, has_bert_layers=True),
+    "xlm-roberta": _Architecture(
+        _roberta_head, positions_follow_padding_id=True, has_bert_layers=True
+    ),
+    "bert": _Architecture(_bert_head, has_bert_layers=True),
     "distilbert": _Architecture(_distilbert_head),
     "modernbert": _Architecture(_modernbert_head),
 }
@@ -103,8 +108,20 @@ def longest_input(config: PreTrainedConfig, stated: int) -> int:
     return positions - (config.pad_token_id + 1 if architecture.positions_follow_padding_id else 0)
 
 
-def run_packed(model: Any, input_ids: Tensor, pack: Pack) -> tuple[Tensor, Tensor]:
-    """Return a stock classifier's logits (documents, classes) and states (1, tokens, width)."""
+def _finish_first_rows_only(model: Any, pack: Pack) -> RemovableHandle:
+    """After the last attention, the class head needs only each document's first token."""
+    return model.base_model.encoder.layer[-1].attention.output.register_forward_pre_hook(
+        lambda _, inputs: tuple(pack.first(states[0])[None] for states in inputs)
+    )
+
+
+def run_packed(
+    model: Any, input_ids: Tensor, pack: Pack, *, logits_only: bool = False
+) -> tuple[Tensor, Tensor]:
+    """Return a stock classifier's logits (documents, classes) and states (1, tokens, width).
+
+    With `logits_only`, the states may be those of the first tokens alone.
+    """
     if not is_packed(model.config):
         raise ValueError("This model was loaded with an attention that cannot take a pack.")
     architecture = _ARCHITECTURES[model.config.model_type]
@@ -115,11 +132,15 @@ def run_packed(model: Any, input_ids: Tensor, pack: Pack) -> tuple[Tensor, Tenso
         before = counted.cumsum(0) - counted
         document_start = torch.arange(len(positions), device=positions.device) - positions
         positions = (before - before[document_start] + 1) * counted + model.config.pad_token_id
-    states = model.base_model(
-        input_ids=input_ids,
-        position_ids=positions[None],
-        # A ready 4-D mask stops transformers from building one of (tokens, tokens).
-        attention_mask=input_ids.new_empty(1, 1, 0, 0),
-        pack=pack,
-    ).last_hidden_state
+    shorten = logits_only and architecture.has_bert_layers and not model.training
+    with _finish_first_rows_only(model, pack) if shorten else nullcontext():
+        states = model.base_model(
+            input_ids=input_ids,
+            position_ids=positions[None],
+            # A ready 4-D mask stops transformers from building one of (tokens, tokens).
+            attention_mask=input_ids.new_empty(1, 1, 0, 0),
+            pack=pack,
+        ).last_hidden_state
+    if shorten:
+        pack = Pack([1] * len(pack.lengths), device=pack.device)
     return architecture.head(model, states.squeeze(0), pack), states

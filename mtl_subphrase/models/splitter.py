@@ -2,14 +2,15 @@
 
 import logging
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 import torch
 from accelerate.utils.memory import clear_device_cache, should_reduce_batch_size
 
 from mtl_subphrase.errors import UserError
-from mtl_subphrase.models.collator import Collator, Document
+from mtl_subphrase.models.collator import Collator, Document, window_lengths
 
 logger = logging.getLogger(__name__)
 
@@ -45,11 +46,31 @@ class Splitter:
             divisible = [self.collator.size(part) for part in parts if len(part) > 1]
             if not divisible:
                 raise UserError(
-                    "Out of memory on a single document. Lower --max_length, choose a smaller "
-                    "model, or add --activation_checkpointing."
+                    "Out of memory on a single document. Lower --max_length or --max_windows, "
+                    "choose a smaller model, or add --activation_checkpointing."
                 )
             self.max_tokens = max(divisible) // 2
             logger.warning("Out of memory: going on with %d tokens a pass.", self.max_tokens)
+
+    @contextmanager
+    def saving_memory(self, part: Sequence[Document]) -> Iterator[None]:
+        """Recompute activations for one document whose windows outgrow a pass."""
+        model = self.collator.model
+        if (
+            len(window_lengths(*part)) == len(part)
+            or self.collator.size(part) <= min(self.max_tokens, CPU_TOKENS_PER_PASS)
+            or len(part) > 1
+            or not model.supports_gradient_checkpointing
+            or model.is_activation_checkpointing
+        ):
+            yield
+            return
+        model.activation_checkpointing_enable()
+        try:
+            yield
+        finally:
+            model.activation_checkpointing_disable()
+            model.disable_input_require_grads()
 
     def _fit(self, documents: Sequence[Document]) -> list[Sequence[Document]]:
         if len(documents) == 1 or self.collator.size(documents) <= self.max_tokens:

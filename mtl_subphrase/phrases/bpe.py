@@ -1,7 +1,7 @@
 """Byte-pair encoding with whole tokens as the units."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from tokenizers import Tokenizer, models, trainers
 
@@ -16,7 +16,7 @@ MAX_PHRASE_TOKENS = 10
 _FIRST_CHARACTER = 0x10000
 
 
-def bpe_merges(sequences: Sequence[Sequence[int]], n: int) -> list[Phrase]:
+def bpe_merges(sequences: Iterable[Sequence[int]], n: int) -> list[Phrase]:
     """Return what the first `n` merges make. Each joins the most frequent adjacent pair.
 
     >>> bpe_merges([[1, 2, 3], [1, 2, 3], [1, 2, 4]], n=5)

@@ -1,6 +1,7 @@
 """The model card. It names no local path and quotes no document."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,20 @@ def _public_name(name: str) -> str | None:
 
 def _table(header: list[str], rows: list[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
+
+
+def _usage_notes(results: dict[str, Any]) -> Iterator[str]:
+    arguments = results["arguments"]
+    yield f"The pipeline reads the first {arguments['max_length']} tokens of a text."
+    if arguments["max_windows"] != 1:
+        yield "The scores below read long texts in windows, as `mtl-subphrase predict` does."
+    if "thresholds" in results["validation"]:
+        yield (
+            "A text can have several labels: pass `top_k=None`, and keep each class whose score "
+            "reaches its entry of `multitask.thresholds` in `config.json`."
+        )
+    if len(arguments["text_column"] or []) > 1:
+        yield "It was trained on several columns, joined by line breaks."
 
 
 def write_model_card(folder: Path, results: dict[str, Any]) -> None:
@@ -74,7 +89,7 @@ classify = pipeline("text-classification", "path/to/model", truncation=True)
 classify("Your text")
 ```
 
-The model reads the first {arguments["max_length"]} tokens of a text.
+{" ".join(_usage_notes(results))}
 
 ## Data
 

@@ -11,11 +11,13 @@ from datasets import DatasetDict
 from transformers import PreTrainedModel, set_seed
 
 from mtl_subphrase.atomic import read_json, staged, write_json
-from mtl_subphrase.data.corpus import fingerprint
+from mtl_subphrase.data.corpus import class_sizes, fingerprint
 from mtl_subphrase.errors import UserError
-from mtl_subphrase.inference.predictions import Predictions, predict
+from mtl_subphrase.evaluation.report import write_report
+from mtl_subphrase.inference.predictions import Predictions, TorchRunner, predict
 from mtl_subphrase.models.collator import Collator, Document
 from mtl_subphrase.models.splitter import Splitter
+from mtl_subphrase.phrases.lexicon import Lexicon
 from mtl_subphrase.training import hardware, hub, provenance
 from mtl_subphrase.training.arguments import RunArguments
 from mtl_subphrase.training.checkpoints import Checkpoints, merit
@@ -43,6 +45,9 @@ class Candidate(Protocol):
     def validation_scores(self, predictions: Predictions) -> dict[str, float]:
         """Return `loss` and the averages that a model may be chosen by."""
 
+    def calibrate(self, model: PreTrainedModel, predictions: Predictions) -> None:
+        """Settle, from predictions on validation, how the model's logits become labels."""
+
     def report(self, split: str, predictions: Predictions) -> dict[str, Any]:
         """Return the split's entry in `results.json`."""
 
@@ -59,6 +64,7 @@ def run(
     """Bring the run in `args.output_dir` to its end, and return its results."""
     folder = RunFolder(Path(str(args.output_dir)))
     data = {"fingerprint": fingerprint(corpus), "rows": dict(corpus.num_rows)}
+    data["class_sizes"] = dict(class_sizes(corpus["train"]).most_common())
     arguments = provenance.arguments_of(args, *other_arguments)
     identity = provenance.identity_of(args, *other_arguments, fingerprint=str(data["fingerprint"]))
     inputs = [arguments["dataset"], arguments["model_name_or_path"]]
@@ -111,10 +117,14 @@ def _complete(
     for split in ("validation", "test"):
         predictions = predict(
             winner.documents(split),
-            splitter,
+            TorchRunner(splitter),
             batch_size=args.per_device_eval_batch_size,
+            tagging=True,
             progress=not args.disable_tqdm,
+            processes=args.distributed_state,
         )
+        if split == "validation":
+            winner.calibrate(model, predictions)
         results[split] = winner.report(split, predictions)
     results["train"] = {
         "seconds": record.seconds,
@@ -135,6 +145,7 @@ def _complete(
             model.save_pretrained(staging)
             winner.save_companions(staging)
             write_model_card(staging, results)
+        write_report(folder.report, results, Lexicon.load(folder.model) if winner.n else None)
         write_json(folder.results, results)
 
 

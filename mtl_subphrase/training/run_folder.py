@@ -14,7 +14,7 @@ from mtl_subphrase.errors import UserError
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
-_OUR_NAMES = re.compile(r"model|results\.json|checkpoint-\d+|n-\d+")
+_OUR_NAMES = re.compile(r"model|results\.json|report\.html|checkpoint-\d+|n-\d+")
 _CURE = "Choose another --output_dir, or add --overwrite_output_dir to replace it."
 
 
@@ -25,6 +25,7 @@ class RunFolder:
         self.path = path
         self.model = path / "model"
         self.results = path / "results.json"
+        self.report = path / "report.html"
         self._run = path / "run.json"
         self._lock = FileLock(path / ".lock")
 
@@ -83,7 +84,7 @@ class RunFolder:
 
 def _difference(stored: dict[str, Any] | None, identity: dict[str, Any]) -> str:
     if stored is None:
-        return "a model, results or checkpoints of unknown origin"
+        return "a model, results, a report or checkpoints of unknown origin"
     changes = [
         f"{name} was {stored.get(name, 'the default')} "
         f"and is now {identity.get(name, 'the default')}"

@@ -14,7 +14,7 @@ from transformers import IntervalStrategy, PreTrainedModel, PrinterCallback, Pro
 from transformers.trainer_utils import SaveStrategy, TrainOutput
 
 from mtl_subphrase.errors import UserError
-from mtl_subphrase.inference.predictions import Predictions, predict
+from mtl_subphrase.inference.predictions import Predictions, TorchRunner, predict
 from mtl_subphrase.models.collator import Collator, Document
 from mtl_subphrase.models.packing import is_packed
 from mtl_subphrase.models.splitter import Splitter, is_out_of_memory
@@ -115,7 +115,10 @@ class Trainer(transformers.Trainer):
             for part in parts:
                 is_last = part is parts[-1]
                 self._forward_is_done = False
-                with nullcontext() if is_last else self.accelerator.no_sync(model):
+                with (
+                    nullcontext() if is_last else self.accelerator.no_sync(model),
+                    self.splitter.saving_memory(part),
+                ):
                     losses.append(super().training_step(model, self.collator(part) | extras))
         except RuntimeError as error:
             model.zero_grad()  # the step starts again
@@ -146,8 +149,10 @@ class Trainer(transformers.Trainer):
     def evaluate(self, **_: Any) -> dict[str, float]:  # type: ignore[override]
         predictions = predict(
             self.eval_dataset,  # type: ignore[arg-type]
-            self.splitter,
+            TorchRunner(self.splitter),
             batch_size=self.args.per_device_eval_batch_size,
+            tagging=False,
+            processes=self.args.distributed_state,
             progress=not self.args.disable_tqdm,
         )
         metrics = {f"eval_{name}": value for name, value in self.score(predictions).items()}

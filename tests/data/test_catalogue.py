@@ -13,6 +13,10 @@ from tests.builders import make_rows, save_corpus
 from tests.servers import serve
 
 
+def read_named(name):
+    return {path.stem: pq.read_table(path) for path in catalogue.locate(name).glob("*.parquet")}
+
+
 @pytest.fixture(autouse=True)
 def _no_supplied_data(monkeypatch):
     monkeypatch.delenv("MTL_SUBPHRASE_DATA", raising=False)
@@ -28,8 +32,8 @@ def upstream(corpora):
 def test_download_equals_the_reference_copy(name, upstream, corpora, monkeypatch):
     with serve(lambda method, path, *_: (200, upstream[path[1:]])) as address:
         monkeypatch.setenv("MTL_SUBPHRASE_MIRROR", address)
-        catalogue.read_named(name)
-    for split, table in catalogue.read_named(name).items():  # from the cache: the server is gone
+        read_named(name)
+    for split, table in read_named(name).items():  # from the cache: the server is gone
         reference = pq.read_table(corpora / name / f"{split}.parquet")
         assert table["label"].to_pylist() == reference["label"].to_pylist()
         pairs = zip(table["text"].to_pylist(), reference["text"].to_pylist(), strict=True)
@@ -49,9 +53,9 @@ def test_a_bad_second_file_leaves_nothing_and_a_retry_works(monkeypatch, tmp_pat
     with serve(lambda *_: (200, answers.pop(0))) as address:
         monkeypatch.setenv("MTL_SUBPHRASE_MIRROR", address)
         with pytest.raises(UserError, match="checksum"):
-            catalogue.read_named("r8")
+            read_named("r8")
         assert not [path for path in (tmp_path / "cache").iterdir() if path.is_dir()]
-        assert catalogue.read_named("r8")["test"].to_pydict() == {
+        assert read_named("r8")["test"].to_pydict() == {
             "text": ["profit rose", "firm bought"],
             "label": ["earn", "acq"],
         }
@@ -72,7 +76,7 @@ def test_newsgroups_come_through_scikit_learn(monkeypatch):
             archive.addfile(member, io.BytesIO(post))
     with serve(lambda *_: (200, buffer.getvalue())) as address:
         point_newsgroups_at(monkeypatch, address, hashlib.sha256(buffer.getvalue()).hexdigest())
-        assert catalogue.read_named("20ng")["train"].to_pylist() == [
+        assert read_named("20ng")["train"].to_pylist() == [
             {"text": "Subject: café 1\n\n> quoted", "label": "rec.autos"},
             {"text": "Subject: café 2\n\n> quoted", "label": "sci.med"},
         ]
@@ -99,9 +103,9 @@ def test_supplied_data_wins_over_the_cache(monkeypatch, tmp_path):
     (tmp_path / "cache").mkdir()
     save_corpus(tmp_path / "cache" / "r8", train=make_rows(30, 0))
     save_corpus(tmp_path / "r8", train=make_rows(20, 0))
-    assert len(catalogue.read_named("r8")["train"]) == 30
+    assert len(read_named("r8")["train"]) == 30
     monkeypatch.setenv("MTL_SUBPHRASE_DATA", str(tmp_path))
-    assert len(catalogue.read_named("r8")["train"]) == 20
+    assert len(read_named("r8")["train"]) == 20
 
 
 def test_the_sample_ships_with_the_package():

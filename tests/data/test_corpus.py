@@ -90,29 +90,22 @@ def test_rows_without_a_text_or_a_label_are_counted(tmp_path, caplog):
         save_corpus(tmp_path, train=train, dev=make_rows(3, 0), test=make_rows(3, 1))
     )
     assert corpus["train"].to_dict() == {"text": ["x", "NA"], "label": ["1", "2"]}
-    assert "Left out 4 train rows" in caplog.text
+    assert "Left out 2 rows without a text and 2 without a label" in caplog.text
 
 
 @pytest.mark.parametrize(
     ("train", "message"),
     [
-        ({"body": ["x"], "label": ["a"]}, r"\['body', 'label'\] with --text_column"),
-        ({"text": ["x"], "label": [["a", "b"]]}, "not one text a row"),
+        ({"text": [["x"]], "label": ["a"]}, "not one text a row"),
+        ({"text": ["x"], "label": [[0, 1, 0]]}, "lists of class names"),
         ({"text": ["x", "y"], "label": ["a", "a"]}, "has 1"),
         ({"text": ["x", "y"], "label": ["a", "b"]}, "Too few rows"),
-        ({"text": ["x"] * 2001, "label": list(range(2001))}, "has 2001"),
-        ({"text": [None], "label": ["a"]}, "no training row"),
+        ({"text": [None], "label": ["a"]}, "no row with both"),
     ],
 )
 def test_unusable_data_is_named(tmp_path, train, message):
     with pytest.raises(UserError, match=message):
         load_corpus(save_corpus(tmp_path, train=train))
-
-
-def test_a_split_in_another_format_is_not_passed_over(tmp_path):
-    (save_corpus(tmp_path, train=make_rows(30, 0)) / "test.csv").write_text("text,label\nx,a\n")
-    with pytest.raises(UserError, match=r"test\.csv as parquet"):
-        load_corpus(tmp_path)
 
 
 def test_a_hub_id(hub, corpus):

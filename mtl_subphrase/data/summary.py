@@ -1,0 +1,71 @@
+"""What was understood of a dataset."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from datasets import Dataset, concatenate_datasets
+
+from mtl_subphrase.data.corpus import class_sizes, count_leaks, is_multi_label
+from mtl_subphrase.data.labelled import Labelled
+from mtl_subphrase.data.splits import label_lists, sample, text_keys
+
+_MAX_TOKENIZED_ROWS = 20_000
+
+
+def summarize(labelled: Labelled) -> dict[str, Any]:
+    rows = _all_rows(labelled)
+    sizes = class_sizes(rows)
+    return {
+        "files": labelled.details,
+        "text_columns": labelled.layout.text_columns,
+        "label_columns": labelled.layout.label_columns,
+        "multi_label": is_multi_label(rows),
+        "rows": len(rows),
+        "left_out": labelled.left_out,
+        "labels": dict(sorted(sizes.items(), key=lambda pair: (-pair[1], pair[0]))),
+        "characters": _spread([len(text) for batch in rows.iter(1000) for text in batch["text"]]),
+        "duplicates": _duplicates(rows),
+        "leaks": {
+            f"{later} in {earlier}": count
+            for (earlier, later), count in count_leaks(labelled.splits).items()
+        },
+    }
+
+
+def summarize_tokens(
+    labelled: Labelled, count_tokens: Callable[[list[str]], list[int]], room: int
+) -> dict[str, Any]:
+    """Measure texts in tokens, of which a window has `room` for that many."""
+    rows = sample(_all_rows(labelled), _MAX_TOKENIZED_ROWS, seed=0)
+    lengths = [length for batch in rows.iter(100) for length in count_tokens(batch["text"])]
+    return {
+        **_spread(lengths),
+        "rows_measured": len(lengths),
+        "share_cut": sum(length > room for length in lengths) / len(lengths),
+        "windows_for_longest": math.ceil(max(lengths) / room),
+    }
+
+
+def _all_rows(labelled: Labelled) -> Dataset:
+    return concatenate_datasets(list(labelled.splits.values()))
+
+
+def _spread(lengths: list[int]) -> dict[str, int]:
+    values = np.percentile(lengths, [0, 50, 95, 100], method="nearest").tolist()
+    return dict(zip(("min", "median", "p95", "max"), values, strict=True))
+
+
+def _duplicates(rows: Dataset) -> dict[str, int]:
+    keys = text_keys(rows)
+    counts = Counter(keys)
+    labels_of = defaultdict(set)
+    for key, labels in zip(keys, label_lists(rows), strict=True):
+        if counts[key] > 1:
+            labels_of[key].add(tuple(labels))
+    return {
+        "rows": len(keys) - len(counts),
+        "texts_with_different_labels": sum(len(labels) > 1 for labels in labels_of.values()),
+    }

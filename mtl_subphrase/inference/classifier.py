@@ -1,0 +1,202 @@
+"""A trained model, ready for texts."""
+
+import logging
+import os
+import threading
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import torch
+from datasets import Dataset
+from pandas import DataFrame
+from transformers import PreTrainedConfig, PreTrainedTokenizerBase
+
+from mtl_subphrase.data.arguments import ReadingArguments
+from mtl_subphrase.data.cells import as_text, join_texts
+from mtl_subphrase.data.columns import text_columns, text_reader
+from mtl_subphrase.data.origin import Origin, rows_to_score
+from mtl_subphrase.data.sources import Source, open_table
+from mtl_subphrase.errors import UserError
+from mtl_subphrase.inference.decoding import Decoder
+from mtl_subphrase.inference.explain import Evidence, find_evidence
+from mtl_subphrase.inference.predictions import Predictions, Runner, TorchRunner, predict
+from mtl_subphrase.models.collator import Collator
+from mtl_subphrase.models.multitask import MultitaskModel, settings_of
+from mtl_subphrase.models.packing import longest_input
+from mtl_subphrase.models.splitter import Splitter
+from mtl_subphrase.models.windows import DocumentEncoder
+from mtl_subphrase.pretrained import load_config, load_tokenizer, load_trained
+
+logger = logging.getLogger(__name__)
+
+Text: TypeAlias = str | Sequence[str | None] | None
+
+_DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16}
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A class and its probability or, from a multi-label model, a list of each.
+
+    Both are None for an empty text. `phrases` are the tagger's evidence, not a causal account.
+    """
+
+    label: str | list[str] | None
+    score: float | list[float] | None
+    phrases: list[Evidence] = field(default_factory=list)
+
+
+class Classifier:
+    """Reads texts as its model did in training, and decodes as its report did."""
+
+    def __init__(
+        self,
+        config: PreTrainedConfig,
+        tokenizer: PreTrainedTokenizerBase,
+        runner: Runner,
+        *,
+        max_windows: int | None = None,
+        batch_size: int = 64,
+    ) -> None:
+        if config.num_labels == 1 or config.problem_type == "regression":
+            raise UserError("This model has no classes: it predicts a number.")
+        if batch_size < 1:
+            raise UserError("--batch_size must be at least 1.")
+        settings = config.multitask = settings_of(config)
+        stated = tokenizer.model_max_length
+        self.encoder = DocumentEncoder(
+            tokenizer,
+            min(stated, longest_input(config, stated)),
+            settings["max_windows"] if max_windows is None else max_windows,
+        )
+        self.decoder = Decoder.of(config)
+        self.origin = Origin.from_dict(settings["data"])
+        self.can_explain = settings["num_tags"] > 0
+        self._runner, self._batch_size = runner, batch_size
+        self._lock = threading.Lock()  # a pass sets hooks on the model
+
+    @classmethod
+    def load(
+        cls,
+        model: str | os.PathLike[str],
+        *,
+        precision: Literal["fp32", "bf16"] = "fp32",
+        device: str | None = None,
+        max_windows: int | None = None,
+        batch_size: int = 64,
+    ) -> "Classifier":
+        """Load a run's folder, a model's folder, an ONNX export or a Hub id.
+
+        `bf16` is faster where the hardware has it, and may change close calls. `max_windows`
+        overrides how much of a long text is read; 0 reads all.
+        """
+        name = model_folder(model)
+        config, tokenizer = load_config(name), load_tokenizer(name)
+        if precision not in _DTYPES:
+            raise UserError(f"--precision takes {' or '.join(_DTYPES)}.")
+        if hasattr(config, "onnx_export"):
+            from mtl_subphrase.inference.onnx_runner import OnnxRunner
+
+            if precision != "fp32" or device not in (None, "cpu"):
+                raise UserError("An ONNX export runs on the CPU, at the precision of its export.")
+            runner: Runner = OnnxRunner.load(name, config)
+        else:
+            loaded = load_trained(MultitaskModel, name, config=config, dtype=_DTYPES[precision])
+            try:
+                loaded.to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+            except (RuntimeError, AssertionError) as error:
+                raise UserError(f"Could not use --device {device}: {error}") from error
+            runner = TorchRunner(Splitter(Collator(loaded)))
+        return cls(config, tokenizer, runner, max_windows=max_windows, batch_size=batch_size)
+
+    @property
+    def classes(self) -> list[str]:
+        return list(self.decoder.classes)
+
+    @property
+    def is_multi_label(self) -> bool:
+        return self.decoder.thresholds is not None
+
+    def predict(
+        self, texts: Iterable[Text] | DataFrame | Dataset, *, explain: bool = False
+    ) -> list[Prediction]:
+        """Return one prediction for each text, in order.
+
+        A text may be a tuple of parts to join, such as (subject, body). Of a DataFrame or a
+        Dataset, the columns that the model was trained on are read.
+        """
+        if explain and not self.can_explain:
+            raise UserError("This model has no tagging head to explain with: train with --n 100.")
+        if isinstance(texts, DataFrame | Dataset):
+            table = open_table(texts, ReadingArguments())
+            columns = text_columns(table, ReadingArguments(), self.origin.layout.text_columns)
+            texts = map(text_reader(table, columns), table)
+        rows = [
+            [as_text(cell) for cell in (text if isinstance(text, list | tuple) else [text])]
+            for text in ([texts] if isinstance(texts, str) else texts)
+        ]
+        filled = {i: text for i, cells in enumerate(rows) if (text := join_texts(cells))}
+        results = [Prediction(None, None) for _ in rows]
+        if not filled:
+            return results
+        output = self.run(list(filled.values()), tagging=explain)
+        for i, label, score in zip(filled, *self.decoder.decide(output.logits), strict=True):
+            results[i] = Prediction(label, score)
+        if explain:
+            all_offsets = self.encoder.offsets(list(filled.values()))
+            for i, tags, offsets in zip(filled, output.tags, all_offsets, strict=True):
+                results[i].phrases.extend(find_evidence(rows[i], tags, offsets, self.classes))
+        return results
+
+    def run(
+        self, texts: Sequence[str], *, tagging: bool = False, progress: bool = False
+    ) -> Predictions:
+        """Return the logits, and perhaps the tags, of texts that are already clean."""
+        with self._lock:
+            output = predict(
+                self.encoder.encode(texts),
+                self._runner,
+                batch_size=self._batch_size,
+                tagging=tagging,
+                progress=progress,
+            )
+        if not np.isfinite(output.logits).all():
+            raise UserError("The model's output is not finite: its weights are damaged.")
+        return output
+
+    def evaluate(
+        self, dataset: Source, *, split: str | None = None, progress: bool = False, **options: Any
+    ) -> dict[str, Any]:
+        """Score labelled data. `options` are the flags that read it, and `max_eval_samples`.
+
+        By default that is its test split: the one that it comes with or, for the data that this
+        model was trained on, the one held out then. Other data is scored whole.
+        """
+        from mtl_subphrase.evaluation.metrics import class_scores  # slow to import
+
+        split, rows = self.rows_to_score(dataset, split, **options)
+        predicted, _ = self.decoder.decide(self.run(rows["text"], progress=progress).logits)
+        return {"split": split, "rows": len(rows), **class_scores(predicted, rows["label"][:])}
+
+    def rows_to_score(
+        self, dataset: Source, split: str | None = None, **options: Any
+    ) -> tuple[str, Dataset]:
+        """Return the name and the rows of the split that `evaluate` would score."""
+        return rows_to_score(
+            dataset, self.origin, self.classes, self.is_multi_label, split, **options
+        )
+
+
+def model_folder(model: str | os.PathLike[str]) -> str:
+    """Return the model's own folder for a run's folder, and leave a Hub id as it is."""
+    path = Path(model).expanduser()
+    for folder in (path, path / "model"):
+        if (folder / "config.json").is_file():
+            return str(folder)
+    # A mistyped path should not be sent to the Hub.
+    if path.exists() or (len(path.parts) > 1 and path.parent.exists()) or len(path.parts) > 2:
+        raise UserError(f"There is no model in {model}. Give a run's folder or a Hub id.")
+    return os.fspath(model)

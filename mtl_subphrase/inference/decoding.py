@@ -1,0 +1,40 @@
+"""From logits to labels: the one rule that training reports and predictions share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, softmax
+
+
+@dataclass(frozen=True)
+class Decoder:
+    """Picks the best class or, with `thresholds`, every class that reaches its own."""
+
+    classes: Sequence[str]
+    thresholds: Sequence[float] | None = None
+
+    @classmethod
+    def of(cls, config: Any) -> "Decoder":
+        classes = [str(config.id2label[i]) for i in range(config.num_labels)]
+        if config.problem_type != "multi_label_classification":
+            return cls(classes)
+        return cls(classes, config.multitask["thresholds"] or [0.5] * len(classes))
+
+    def probabilities(self, logits: np.ndarray) -> np.ndarray:
+        logits = logits.astype(np.float64)
+        return softmax(logits, axis=-1) if self.thresholds is None else expit(logits)
+
+    def decide(self, logits: np.ndarray) -> tuple[list[Any], list[Any]]:
+        """Return each row's label and probability, or its lists of them, likeliest first."""
+        probabilities = self.probabilities(logits)
+        if self.thresholds is None:
+            best = logits.argmax(-1).tolist()
+            return [self.classes[i] for i in best], probabilities.max(-1).tolist()
+        labels, scores = [], []
+        for row, is_chosen in zip(probabilities, probabilities >= self.thresholds, strict=True):
+            chosen = sorted(np.flatnonzero(is_chosen), key=row.__getitem__, reverse=True)
+            labels.append([self.classes[i] for i in chosen])
+            scores.append(row[chosen].tolist())
+        return labels, scores

@@ -1,0 +1,178 @@
+"""Write a model as ONNX, and measure how well the export agrees with it."""
+
+import logging
+import os
+import shutil
+import tempfile
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from datasets import Dataset
+from torch import Tensor, nn
+from transformers.utils import cached_file
+
+from mtl_subphrase.atomic import read_json, staged, write_json
+from mtl_subphrase.data.corpus import load_corpus
+from mtl_subphrase.data.sources import Source
+from mtl_subphrase.errors import UserError
+from mtl_subphrase.evaluation.mistakes import as_set
+from mtl_subphrase.inference.classifier import Classifier, model_folder
+from mtl_subphrase.inference.onnx_runner import FILE_NAME, FORMAT_VERSION, import_extra
+from mtl_subphrase.models.multitask import MultitaskModel
+from mtl_subphrase.phrases import lexicon
+from mtl_subphrase.pretrained import load_config, load_tokenizer, load_trained
+
+logger = logging.getLogger(__name__)
+
+_AGREEMENT_ROWS = 500
+_LARGEST_SINGLE_FILE = 1.8 * 2**30  # protobuf holds 2 GiB
+
+
+def export_onnx(
+    model: str | os.PathLike[str],
+    output: str | os.PathLike[str] | None = None,
+    *,
+    int8: bool = False,
+    dataset: Source | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """Write a folder that `Classifier.load` runs, and return its agreement with the original.
+
+    The agreement is measured on the rows of `dataset` that `Classifier.evaluate` would score, and
+    `options` are as there. The default is the run's own dataset.
+    """
+    for package in ("onnx", "onnxruntime", "onnxscript"):
+        import_extra(package)
+    name = model_folder(model)
+    source = Path(name).resolve() if Path(name).is_dir() else Path(Path(name).name)
+    default = source.with_name(f"{source.name}-onnx{'-int8' * int8}")
+    target = Path(output).expanduser() if output else default
+    if target.exists() and (target.is_file() or any(target.iterdir())):
+        raise UserError(f"{target} is not empty. Remove it, or choose another --output.")
+    config = load_config(name)
+    if hasattr(config, "onnx_export"):
+        raise UserError(f"{name} is an export already. Give the model that it was made from.")
+    original = Classifier.load(name, device="cpu")
+    rows = _rows_to_compare(original, source, dataset, options)
+    with staged(target) as folder:
+        folder.mkdir()
+        _write_graph(name, folder / FILE_NAME, int8=int8)
+        weight_files = [path.name for path in folder.iterdir() if path.name != FILE_NAME]
+        config.onnx_export = {
+            "format_version": FORMAT_VERSION,
+            "int8": int8,
+            "weight_files": weight_files,
+        }
+        config.save_pretrained(folder)
+        load_tokenizer(name).save_pretrained(folder)
+        if phrases := cached_file(
+            name, lexicon.FILE_NAME, _raise_exceptions_for_missing_entries=False
+        ):
+            shutil.copyfile(phrases, folder / lexicon.FILE_NAME)
+        agreement = _agreement(original, Classifier.load(folder), rows)
+        write_json(folder / "agreement.json", {"format_version": FORMAT_VERSION, **agreement})
+    return {"folder": str(target), **agreement}
+
+
+def _rows_to_compare(
+    original: Classifier, folder: Path, dataset: Source | None, options: dict[str, Any]
+) -> Dataset:
+    options = {**options, "max_eval_samples": options.get("max_eval_samples") or _AGREEMENT_ROWS}
+    if dataset is not None:
+        return original.rows_to_score(dataset, **options)[1]
+    results = folder.with_name("results.json")
+    try:
+        return original.rows_to_score(read_json(results)["arguments"]["dataset"], **options)[1]
+    except (OSError, KeyError, ValueError):
+        logger.warning(
+            "The model's own data is not at hand, so the agreement is measured on sample support "
+            "tickets. --dataset measures it on texts like yours."
+        )
+        return load_corpus("tickets")["test"].remove_columns("label")
+
+
+class _Graph(nn.Module):
+    """The model with plain tensors as its outputs."""
+
+    def __init__(self, model: MultitaskModel) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor) -> tuple[Tensor, ...]:
+        return self.model(input_ids, attention_mask).to_tuple()
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """The exporter and the quantiser warn of much that does not concern these models."""
+    previous = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(previous)
+
+
+def _write_graph(name: str, path: Path, *, int8: bool) -> None:
+    model = load_trained(MultitaskModel, name, attn_implementation="eager", dtype=torch.float32)
+    is_large = 4 * model.num_parameters() > _LARGEST_SINGLE_FILE
+    ids = torch.full((2, 3), model.config.vocab_size - 1)
+    axes = {0: "documents", 1: "tokens"}
+    with _quiet(), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        exact = Path(scratch, FILE_NAME) if int8 else path
+        torch.onnx.export(
+            _Graph(model).eval(),
+            (ids, torch.tensor([[1, 1, 1], [1, 1, 0]])),
+            exact,
+            input_names=["input_ids", "attention_mask"],
+            output_names=["logits", "tag_logits"][: 1 + (model.tagger is not None)],
+            dynamic_shapes=(axes, axes),
+            external_data=is_large,
+            verbose=False,
+        )
+        graph = import_extra("onnx").load(exact)
+        # Stack traces, which would publish the paths of this machine.
+        for node in graph.graph.node:
+            del node.metadata_props[:]
+        if not int8:
+            for file in path.parent.glob(f"{FILE_NAME}*"):
+                file.unlink()
+            import_extra("onnx").save(
+                graph, path, save_as_external_data=is_large, location=f"{FILE_NAME}.data"
+            )
+            return
+        del graph.graph.value_info[:]  # the quantiser infers shapes itself
+        import_extra("onnxruntime.quantization").quantize_dynamic(
+            graph,
+            path,
+            op_types_to_quantize=["MatMul"],
+            per_channel=True,
+            use_external_data_format=is_large,
+        )
+
+
+def _agreement(original: Classifier, export: Classifier, rows: Dataset) -> dict[str, Any]:
+    decoder = original.decoder
+    logits = [each.run(rows["text"]).logits for each in (original, export)]
+    first, second = ([as_set(label) for label in decoder.decide(own)[0]] for own in logits)
+    differences = np.abs(decoder.probabilities(logits[0]) - decoder.probabilities(logits[1]))
+    agreement = {
+        "rows": len(rows),
+        "same_prediction": _share_equal(first, second),
+        "largest_score_difference": float(differences.max()),
+    }
+    if "label" in rows.column_names:
+        truth = [as_set(label) for label in rows["label"][:]]
+        agreement["accuracy_original"] = _share_equal(first, truth)
+        agreement["accuracy_export"] = _share_equal(second, truth)
+    return agreement
+
+
+def _share_equal(first: list[set[str]], second: list[set[str]]) -> float:
+    return sum(a == b for a, b in zip(first, second, strict=True)) / len(first)

@@ -1,0 +1,67 @@
+"""Run an ONNX export."""
+
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import torch
+from transformers.utils import cached_file
+
+from mtl_subphrase.errors import UserError
+from mtl_subphrase.inference.predictions import NO_TAGS, Outputs
+
+FILE_NAME = "model.onnx"
+FORMAT_VERSION = 1
+
+
+def import_extra(name: str) -> ModuleType:
+    try:
+        return import_module(name)
+    except ImportError as error:
+        raise UserError(
+            f"ONNX needs an extra, as {error.name} is missing: pip install 'mtl_subphrase[onnx]'"
+        ) from error
+
+
+class OnnxRunner:
+    """Runs each window alone, one to a core.
+
+    Nothing is padded, and int8 scales, which come from a pass's largest value, do not make one
+    text's prediction depend on another's.
+    """
+
+    def __init__(self, path: str | Path) -> None:
+        runtime = import_extra("onnxruntime")
+        runtime.disable_telemetry_events()
+        options = runtime.SessionOptions()
+        options.intra_op_num_threads = 1
+        try:
+            self._session = runtime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        except Exception as error:  # its errors share no other base class
+            raise UserError(f"Could not load {path}: {error}") from error
+        self._outputs = [output.name for output in self._session.get_outputs()]
+
+    @classmethod
+    def load(cls, name: str, config: Any) -> "OnnxRunner":
+        if config.onnx_export["format_version"] > FORMAT_VERSION:
+            raise UserError("This export was saved by a newer mtl_subphrase. Upgrade the package.")
+        try:
+            path = cached_file(name, FILE_NAME)
+            for weights in config.onnx_export["weight_files"]:
+                cached_file(name, weights)
+        except OSError as error:
+            raise UserError(f"Could not load the export '{name}': {error}") from error
+        return cls(str(path))
+
+    def __call__(self, windows: list[np.ndarray], tagging: bool) -> Outputs:
+        def run(window: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            ids = window[None].astype(np.int64)
+            inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
+            logits, *tags = self._session.run(self._outputs[: 1 + tagging], inputs)
+            return logits[0], tags[0][0].argmax(-1).astype(np.int16) if tags else NO_TAGS
+
+        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+            return list(pool.map(run, windows))

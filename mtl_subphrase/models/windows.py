@@ -1,0 +1,68 @@
+"""From texts to documents: token ids, in one window or several."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from transformers import PreTrainedTokenizerBase
+
+from mtl_subphrase.errors import UserError
+from mtl_subphrase.layers.losses import IGNORE
+from mtl_subphrase.phrases.lexicon import Lexicon
+from mtl_subphrase.phrases.tokens import tokenize
+
+
+class DocumentEncoder:
+    """Cuts a text into at most `max_windows` windows (0 for no limit) of `max_length` tokens.
+
+    A document's `input_ids` are its windows end to end, each between its own special tokens, and
+    `windows` are their lengths.
+    """
+
+    def __init__(
+        self, tokenizer: PreTrainedTokenizerBase, max_length: int = 256, max_windows: int = 1
+    ) -> None:
+        if max_windows < 0:
+            raise UserError("--max_windows is a number of windows, or 0 for the whole text.")
+        self.tokenizer = tokenizer
+        framed = tokenizer("a", return_special_tokens_mask=True)
+        ids, is_text = np.array(framed["input_ids"]), ~np.array(framed["special_tokens_mask"], bool)
+        first, last = np.flatnonzero(is_text)[[0, -1]]
+        self._before, self._after = ids[:first], ids[last + 1 :]
+        self.room = max_length - len(self._before) - len(self._after)
+        if self.room < 1:
+            raise UserError("--max_length leaves no room for text beside the special tokens.")
+        self._limit = self.room * max_windows or None
+        self._untagged = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
+
+    def encode(self, texts: Sequence[str]) -> list[dict[str, Any]]:
+        """Return each text's `input_ids` and `windows`."""
+        documents = []
+        for tokens in tokenize(texts, self.tokenizer, self._limit):
+            ids, lengths = self._frame(tokens, self._before, self._after)
+            documents.append({"input_ids": ids, "windows": lengths})
+        return documents
+
+    def tags(self, input_ids: np.ndarray, lexicon: Lexicon) -> np.ndarray:
+        """Return the tagging head's targets, with -100 for special tokens."""
+        ids = input_ids.tolist()
+        tags = zip(ids, lexicon.tag(ids), strict=True)
+        return np.array([IGNORE if i in self._untagged else tag for i, tag in tags], dtype=np.int16)
+
+    def offsets(self, texts: Sequence[str]) -> Iterator[np.ndarray]:
+        """Yield the characters that each of `input_ids` spans; -1 for the special tokens."""
+        before, after = (np.full((len(side), 2), -1) for side in (self._before, self._after))
+        for spans in tokenize(texts, self.tokenizer, self._limit, offsets=True):
+            yield self._frame(spans, before, after)[0]
+
+    def _frame(
+        self, tokens: np.ndarray, before: np.ndarray, after: np.ndarray
+    ) -> tuple[np.ndarray, tuple[int, ...]]:
+        # Of equal length, since a last window of a few tokens would have little to go by.
+        count = math.ceil(len(tokens) / self.room)
+        parts = np.array_split(tokens, count) if count > 1 else [tokens]
+        framed = np.concatenate(
+            [a for part in parts for a in (before, part, after)], dtype=np.int32
+        )
+        return framed, tuple(len(before) + len(part) + len(after) for part in parts)

@@ -1,0 +1,54 @@
+"""Tokenize many texts, or huge ones, in bounded memory."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
+
+_BATCH_TEXTS = 1000
+_BATCH_CHARACTERS = 1_000_000
+_CHARACTERS_PER_TOKEN = 50  # far more than in any real text
+
+
+def tokenize(
+    texts: Sequence[str],
+    tokenizer: "PreTrainedTokenizerBase",
+    limit: int | None,
+    *,
+    offsets: bool = False,
+) -> Iterator[np.ndarray]:
+    """Yield the ids of each text's first `limit` tokens, or else where each starts and ends."""
+
+    def encode(batch: list[str]) -> Any:
+        return tokenizer(
+            batch,
+            add_special_tokens=False,
+            return_attention_mask=False,
+            return_token_type_ids=False,
+            return_offsets_mapping=offsets,
+            verbose=False,
+        )["offset_mapping" if offsets else "input_ids"]
+
+    # A tokenizer reads a text whole before it truncates.
+    enough = None if limit is None else limit * _CHARACTERS_PER_TOKEN
+    for batch in _batches(texts):
+        for text, tokens in zip(batch, encode([text[:enough] for text in batch]), strict=True):
+            if limit and enough and len(text) > enough and len(tokens) < 2 * limit:
+                (tokens,) = encode([text])
+            yield np.array(tokens[:limit], dtype=np.int32).reshape((-1, 2) if offsets else -1)
+
+
+def _batches(texts: Sequence[str]) -> Iterator[list[str]]:
+    for start in range(0, len(texts), _BATCH_TEXTS):
+        batch: list[str] = []
+        size = 0
+        for text in texts[start : start + _BATCH_TEXTS]:
+            if size > _BATCH_CHARACTERS:
+                yield batch
+                batch, size = [], 0
+            batch.append(text)
+            size += len(text)
+        yield batch

@@ -1,0 +1,42 @@
+import json
+import sys
+
+import pytest
+
+from mtl_subphrase import Classifier, export_onnx
+from tests.builders import error_of, make_multi_label_rows, make_rows, output_of
+
+pytest.importorskip("onnxruntime", reason="needs the onnx extra")
+
+
+def test_an_export_predicts_and_explains_as_the_original(run, tmp_path, capsys):
+    folder = tmp_path / "onnx"
+    printed = output_of(capsys, "export", run.folder, "--onnx", "--output", folder, "--json")
+    report = json.loads(printed)
+    assert report["same_prediction"] == 1
+    assert report["largest_score_difference"] < 1e-4
+    assert report["accuracy_export"] == run.results["test"]["accuracy"]
+    texts = [*make_rows(20, 4)["text"], "w20 " * 100 + "w4 w5"]
+    ours, original = (
+        Classifier.load(model, max_windows=0).predict(texts, explain=True)
+        for model in (folder, run.folder)
+    )
+    assert [(p.label, p.phrases) for p in ours] == [(p.label, p.phrases) for p in original]
+    for path in folder.iterdir():
+        assert b"site-packages" not in path.read_bytes()
+        assert str(run.folder.parent).encode() not in path.read_bytes()
+    assert "not empty" in error_of(capsys, "export", run.folder, "--onnx", "--output", folder)
+
+
+def test_int8_is_close_and_ignores_other_texts(multi_label_run, tmp_path):
+    report = export_onnx(multi_label_run.folder, tmp_path / "int8", int8=True)
+    assert 0 < report["largest_score_difference"] < 0.1
+    classifier, texts = Classifier.load(tmp_path / "int8"), make_multi_label_rows(20, 1)["text"]
+    assert classifier.predict(texts)[:3] == classifier.predict(texts[:3])
+    original = multi_label_run.classifier().predict(texts)
+    assert [set(p.label) for p in classifier.predict(texts)] == [set(p.label) for p in original]
+
+
+def test_a_missing_extra_is_named(run, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    assert "mtl_subphrase[onnx]" in error_of(capsys, "export", run.folder, "--onnx")
