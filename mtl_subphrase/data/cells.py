@@ -42,7 +42,7 @@ def clean(cell: Any) -> str:
 
 def folded(cell: Any) -> str:
     """Return what names and labels are compared by."""
-    return clean(cell).lower()
+    return " ".join(unicodedata.normalize("NFKC", as_text(cell)).lower().split())
 
 
 def join_texts(cells: Sequence[str]) -> str:

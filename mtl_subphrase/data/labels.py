@@ -91,10 +91,10 @@ class LabelReader:
 
 
 def merge_spellings(counts: Counter[str], known: Sequence[str] = ()) -> dict[str, str]:
-    """Map labels that differ only in case to the `known` spelling, or else the most common."""
+    """Give labels that differ only in case or spacing their `known` or commonest spelling."""
     spellings = defaultdict(list)
     for label, _ in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])):
-        spellings[label.lower()].append(label)
+        spellings[folded(label)].append(label)
     known_as = {folded(name): name for name in known}
     merged: dict[str, str] = {}
     for key, labels in spellings.items():
@@ -102,6 +102,8 @@ def merge_spellings(counts: Counter[str], known: Sequence[str] = ()) -> dict[str
         merged |= dict.fromkeys(labels, name)
         if len(labels) > 1:
             logger.warning("The labels %s are one class, %r.", labels, name)
+        if key.endswith(".") and key[:-1] in spellings:
+            logger.warning("%r and %r are two classes.", name, spellings[key[:-1]][0])
     return merged
 
 

@@ -19,7 +19,7 @@ from mtl_subphrase.evaluation.metrics import AVERAGES, class_scores, span_f1
 from mtl_subphrase.evaluation.mistakes import most_confident_mistakes, most_confused
 from mtl_subphrase.evaluation.thresholds import choose_thresholds
 from mtl_subphrase.inference.decoding import Decoder
-from mtl_subphrase.inference.explain import find_evidence
+from mtl_subphrase.inference.explain import Explainer
 from mtl_subphrase.inference.predictions import Predictions
 from mtl_subphrase.layers.losses import IGNORE, cross_entropy, sigmoid_bce
 from mtl_subphrase.models.collator import Document
@@ -165,15 +165,15 @@ class Candidate:
         test, classes = self.task.corpus["test"], self.task.classes
         true, (predicted, scores) = test["label"][:], self.decoder.decide(predictions.logits)
 
+        explainer = Explainer(self.task.encoder, self.lexicon)
+
         def case(row: int, characters: int) -> dict[str, Any]:
             text = test[row]["text"]
             return {"text": text[:characters], "label": true[row], "prediction": predicted[row]}
 
         def mistake(row: int, confidence: float) -> dict[str, Any]:
-            text, found = test[row]["text"], []
-            if self.n:
-                (offsets,) = self.task.encoder.offsets([text])
-                found = find_evidence([text], predictions.tags[row], offsets, classes)
+            text = test[row]["text"]
+            found = explainer([text], predictions.tags[row]) if self.n else []
             return {
                 **case(row, _QUOTED_CHARACTERS),
                 "is_cut": len(text) > _QUOTED_CHARACTERS,

@@ -13,6 +13,7 @@ import torch
 from datasets import Dataset
 from pandas import DataFrame
 from transformers import PreTrainedConfig, PreTrainedTokenizerBase
+from transformers.utils import cached_file
 
 from mtl_subphrase.data.arguments import ReadingArguments
 from mtl_subphrase.data.cells import as_text, join_texts
@@ -21,13 +22,14 @@ from mtl_subphrase.data.origin import Origin, rows_to_score
 from mtl_subphrase.data.sources import Source, open_table
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.inference.decoding import Decoder
-from mtl_subphrase.inference.explain import Evidence, find_evidence
+from mtl_subphrase.inference.explain import Evidence, Explainer
 from mtl_subphrase.inference.predictions import Predictions, Runner, TorchRunner, predict
 from mtl_subphrase.models.collator import Collator
 from mtl_subphrase.models.multitask import MultitaskModel, settings_of
 from mtl_subphrase.models.packing import longest_input
 from mtl_subphrase.models.splitter import Splitter
 from mtl_subphrase.models.windows import DocumentEncoder
+from mtl_subphrase.phrases.lexicon import FILE_NAME, Lexicon
 from mtl_subphrase.pretrained import load_config, load_tokenizer, load_trained
 
 logger = logging.getLogger(__name__)
@@ -58,6 +60,7 @@ class Classifier:
         tokenizer: PreTrainedTokenizerBase,
         runner: Runner,
         *,
+        lexicon: Lexicon | None = None,
         max_windows: int | None = None,
         batch_size: int = 64,
     ) -> None:
@@ -74,7 +77,7 @@ class Classifier:
         )
         self.decoder = Decoder.of(config)
         self.origin = Origin.from_dict(settings["data"])
-        self.can_explain = settings["num_tags"] > 0
+        self.lexicon = lexicon if settings["num_tags"] else None
         self._runner, self._batch_size = runner, batch_size
         self._lock = threading.Lock()  # a pass sets hooks on the model
 
@@ -110,7 +113,16 @@ class Classifier:
             except (RuntimeError, AssertionError) as error:
                 raise UserError(f"Could not use --device {device}: {error}") from error
             runner = TorchRunner(Splitter(Collator(loaded)))
-        return cls(config, tokenizer, runner, max_windows=max_windows, batch_size=batch_size)
+        file = cached_file(name, FILE_NAME, _raise_exceptions_for_missing_entries=False)
+        lexicon = Lexicon.load(Path(file).parent) if file else None
+        return cls(
+            config,
+            tokenizer,
+            runner,
+            lexicon=lexicon,
+            max_windows=max_windows,
+            batch_size=batch_size,
+        )
 
     @property
     def classes(self) -> list[str]:
@@ -128,8 +140,8 @@ class Classifier:
         A text may be a tuple of parts to join, such as (subject, body). Of a DataFrame or a
         Dataset, the columns that the model was trained on are read.
         """
-        if explain and not self.can_explain:
-            raise UserError("This model has no tagging head to explain with: train with --n 100.")
+        if explain and self.lexicon is None:
+            raise UserError("This model has no tagging head and lexicon to explain with.")
         if isinstance(texts, DataFrame | Dataset):
             table = open_table(texts, ReadingArguments())
             columns = text_columns(table, ReadingArguments(), self.origin.layout.text_columns)
@@ -145,10 +157,10 @@ class Classifier:
         output = self.run(list(filled.values()), tagging=explain)
         for i, label, score in zip(filled, *self.decoder.decide(output.logits), strict=True):
             results[i] = Prediction(label, score)
-        if explain:
-            all_offsets = self.encoder.offsets(list(filled.values()))
-            for i, tags, offsets in zip(filled, output.tags, all_offsets, strict=True):
-                results[i].phrases.extend(find_evidence(rows[i], tags, offsets, self.classes))
+        if explain and self.lexicon:
+            explainer = Explainer(self.encoder, self.lexicon)
+            for i, tags in zip(filled, output.tags, strict=True):
+                results[i].phrases.extend(explainer(rows[i], tags))
         return results
 
     def run(

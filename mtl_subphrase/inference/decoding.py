@@ -34,7 +34,7 @@ class Decoder:
             return [self.classes[i] for i in best], probabilities.max(-1).tolist()
         labels, scores = [], []
         for row, is_chosen in zip(probabilities, probabilities >= self.thresholds, strict=True):
-            chosen = sorted(np.flatnonzero(is_chosen), key=row.__getitem__, reverse=True)
+            chosen = sorted(np.flatnonzero(is_chosen).tolist(), key=row.__getitem__, reverse=True)
             labels.append([self.classes[i] for i in chosen])
             scores.append(row[chosen].tolist())
         return labels, scores

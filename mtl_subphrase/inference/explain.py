@@ -6,7 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import regex
 
-from mtl_subphrase.data.cells import JOINER, unify
+from mtl_subphrase.data.cells import JOINER, join_texts, unify
+from mtl_subphrase.models.windows import DocumentEncoder
+from mtl_subphrase.phrases.lexicon import Lexicon
+
+Span = tuple[int, int, int]  # class, start, end
 
 
 @dataclass(frozen=True)
@@ -23,11 +27,47 @@ class Evidence:
     part: int = 0
 
 
-def find_evidence(
-    cells: Sequence[str], tags: np.ndarray, offsets: np.ndarray, classes: Sequence[str]
-) -> list[Evidence]:
-    """Read one document's tags. `offsets` refer to the cleaned and joined `cells`."""
-    spans = _spans(tags, offsets)
+@dataclass(frozen=True)
+class Explainer:
+    """Reads the tagging head's output."""
+
+    encoder: DocumentEncoder
+    lexicon: Lexicon
+
+    def __call__(self, cells: Sequence[str], tags: np.ndarray) -> list[Evidence]:
+        """Return the phrases in one document, whose text is the joined `cells`."""
+        texts = [join_texts(cells)]
+        (document,), (offsets,) = self.encoder.encode(texts), self.encoder.offsets(texts)
+        known = _spans(self.encoder.tags(document["input_ids"], self.lexicon))
+        spans = _whole_phrases(_spans(np.where(offsets[:, 0] < 0, 0, tags)), known)
+        characters = [(c, int(offsets[i, 0]), int(offsets[j - 1, 1])) for c, i, j in spans]
+        return _in_cells(cells, characters, list(self.lexicon.classes))
+
+
+def _spans(tags: np.ndarray) -> list[Span]:
+    """As in seqeval, a stray `I-` begins a span."""
+    spans: list[Span] = []
+    for i, tag in enumerate(tags.tolist()):
+        group, is_inside = divmod(tag - 3, 2)  # after O, and the two tags of shared phrases
+        if group >= 0:
+            continues = is_inside and spans and (spans[-1][0], spans[-1][2]) == (group, i)
+            spans.append((group, spans.pop()[1] if continues else i, i + 1))
+    return spans
+
+
+def _whole_phrases(found: list[Span], known: list[Span]) -> list[Span]:
+    """One token is no phrase. It stands for its class's mined phrase around it, if there is one."""
+    around = {(group, i): (group, a, b) for group, a, b in known for i in range(a, b)}
+    whole = [(g, a, b) if b - a > 1 else around.get((g, a)) for g, a, b in found]
+    spans: list[Span] = []
+    for span in sorted(filter(None, whole), key=lambda span: (span[1], -span[2])):
+        if not spans or span[1] >= spans[-1][2]:
+            spans.append(span)
+    return spans
+
+
+def _in_cells(cells: Sequence[str], spans: list[Span], classes: list[str]) -> list[Evidence]:
+    """Find spans of the cleaned and joined text in the cells as they were given."""
     found, shift = [], 0
     for part, cell in enumerate(cells):
         unified = unify(cell)
@@ -46,22 +86,6 @@ def find_evidence(
                 found.append(Evidence(text, classes[group], start, start + len(text), part))
         shift += len(cleaned) + len(JOINER) if cleaned else 0
     return found
-
-
-def _spans(tags: np.ndarray, offsets: np.ndarray) -> list[tuple[int, int, int]]:
-    """Return (class, start, end). As in seqeval, a stray `I-` begins a span."""
-    spans: list[tuple[int, int, int]] = []
-    previous = None
-    for tag, (start, end) in zip(tags.tolist(), offsets.tolist(), strict=True):
-        group, is_inside = divmod(tag - 3, 2)  # after O, and the two tags of shared phrases
-        if group < 0 or start < 0:
-            previous = None
-            continue
-        if is_inside and group == previous:
-            start = spans.pop()[1]
-        spans.append((group, start, end))
-        previous = group
-    return spans
 
 
 def _locator(cell: str, unified: str, needed: int) -> Callable[[int, int], tuple[int, int]]:

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import shutil
 import tempfile
 import warnings
 from collections.abc import Iterator
@@ -14,7 +13,6 @@ import numpy as np
 import torch
 from datasets import Dataset
 from torch import Tensor, nn
-from transformers.utils import cached_file
 
 from mtl_subphrase.atomic import read_json, staged, write_json
 from mtl_subphrase.data.corpus import load_corpus
@@ -24,7 +22,6 @@ from mtl_subphrase.evaluation.mistakes import as_set
 from mtl_subphrase.inference.classifier import Classifier, model_folder
 from mtl_subphrase.inference.onnx_runner import FILE_NAME, FORMAT_VERSION, import_extra
 from mtl_subphrase.models.multitask import MultitaskModel
-from mtl_subphrase.phrases import lexicon
 from mtl_subphrase.pretrained import load_config, load_tokenizer, load_trained
 
 logger = logging.getLogger(__name__)
@@ -70,10 +67,8 @@ def export_onnx(
         }
         config.save_pretrained(folder)
         load_tokenizer(name).save_pretrained(folder)
-        if phrases := cached_file(
-            name, lexicon.FILE_NAME, _raise_exceptions_for_missing_entries=False
-        ):
-            shutil.copyfile(phrases, folder / lexicon.FILE_NAME)
+        if original.lexicon:
+            original.lexicon.save(folder)
         agreement = _agreement(original, Classifier.load(folder), rows)
         write_json(folder / "agreement.json", {"format_version": FORMAT_VERSION, **agreement})
     return {"folder": str(target), **agreement}

@@ -82,6 +82,6 @@ def predict(
     by_row = dict(gather_object(found) if processes else found)
     logits, tags = zip(*(by_row[i] for i in range(len(windows))), strict=True)
     return Predictions(
-        np.maximum.reduceat(np.stack(logits), bounds[:-1]),  # as the model pools them in training
+        np.logaddexp.reduceat(np.stack(logits), bounds[:-1]),  # as the model pools in training
         [np.concatenate(tags[start:end]) for start, end in pairwise(bounds)],
     )

@@ -55,9 +55,10 @@ class Collator:
                 batch[name] = to_device(values, device)
         if len(lengths) > len(documents):
             counts = np.array([len(window_lengths(document)) for document in documents])
-            # A row for each document, in which a short one repeats its last window.
-            rows = np.minimum(np.arange(counts.max()), counts[:, None] - 1)
-            batch["windows"] = to_device(rows + (counts.cumsum() - counts)[:, None], device)
+            is_window = np.arange(counts.max()) < counts[:, None]
+            windows = np.full(is_window.shape, -1)
+            windows[is_window] = np.arange(len(lengths))
+            batch["windows"] = to_device(windows, device)
         if "labels" in documents[0]:
             labels = np.array([document["labels"] for document in documents], dtype=np.int64)
             batch["labels"] = to_device(labels, device)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 from transformers import (
     MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING,
@@ -125,8 +126,8 @@ class MultitaskModel(PreTrainedModel):
         for `labels` and `tags`, so that the parts' losses add up to the batch's.
 
         `labels` are class ids, or rows of 0 and 1 for multi-label data. `windows` lists each
-        document's inputs, and its logits are then their maximum. Without `tagging`, no tag logits
-        are computed.
+        document's inputs, filled up with -1, and its logits are then their log-sum-exp. Without
+        `tagging`, no tag logits are computed.
         """
         tagger = self.tagger if tagging else None
         if pack is not None:
@@ -139,7 +140,9 @@ class MultitaskModel(PreTrainedModel):
             logits, states = stock.logits, stock.hidden_states[-1]
         tag_logits = None if tagger is None else tagger(states)
         if windows is not None:
-            logits = logits[windows].amax(1)
+            # Not the maximum, under which a class can get stuck on a window without evidence.
+            absent = (windows < 0)[..., None]
+            logits = logits.float()[windows].masked_fill(absent, -torch.inf).logsumexp(1)
         if labels is None:
             return MultitaskOutput(logits=logits, tag_logits=tag_logits)
 

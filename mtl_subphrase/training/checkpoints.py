@@ -73,7 +73,8 @@ class Checkpoints(TrainerCallback):
         self, args: Any, state: TrainerState, control: TrainerControl, **_: Any
     ) -> None:
         if control.should_training_stop:
-            control.should_evaluate = control.should_save = control.should_log = True
+            control.should_evaluate = control.should_save = True
+        control.should_log |= control.should_evaluate  # a short run gets a loss curve too
         if control.should_log or control.should_evaluate or control.should_save:
             self._tick(training=True)
             self.record.steps, self.record.tokens = state.global_step, state.num_input_tokens_seen

@@ -91,9 +91,12 @@ def test_whatever_the_csv_module_writes_comes_back(save, seed):
     assert read(save(delimited(rows, delimiter=generator.choice(",;\t"), quoting=quoting))) == rows
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["ascii", "utf-16", "utf-32", "cp1252"])
 def test_encodings(save, caplog, encoding):
-    assert read(save(delimited(ROWS), encoding=encoding)) == ROWS
+    rows = (
+        ROWS[-3:] if encoding == "ascii" else [*ROWS, ("I paid €5 and it didn\u2019t work", "NA")]
+    )
+    assert read(save(delimited(rows), encoding=encoding)) == rows
     assert ("1252" in caplog.text) == (encoding == "cp1252")
 
 

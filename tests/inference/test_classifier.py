@@ -67,7 +67,7 @@ def test_windows_read_what_truncation_cuts(learner, tmp_path):
     rows = make_rows(300, 0)
     rows["text"] = ["w10 w11 " * 8 + " ".join(text.split()) for text in rows["text"]]
     settings = {**QUICK, "model_name_or_path": learner, "max_length": 18, "n": 0}
-    settings |= {"num_train_epochs": 25}
+    settings |= {"num_train_epochs": 15}
     frame = pd.DataFrame(rows)
     run = mtl_subphrase.train(frame, output_dir=tmp_path, max_windows=0, **settings)
     assert run.classifier().evaluate(frame)["accuracy"] == run.results["test"]["accuracy"] > 0.9

@@ -36,7 +36,7 @@ def test_windows_hold_every_token_once(max_windows):
 
 
 @pytest.mark.parametrize("model_type", ["roberta", "bert", "electra"])
-def test_a_multi_label_document_equals_the_stock_models_best_windows(tmp_path, model_type):
+def test_a_multi_label_document_equals_the_stock_model_on_each_window(tmp_path, model_type):
     encoder = save_encoder(tmp_path / "encoder", model_type)
     model = MultitaskModel.from_pretrained(encoder, num_labels=3)
     model.save_pretrained(tmp_path / "model")
@@ -47,7 +47,7 @@ def test_a_multi_label_document_equals_the_stock_models_best_windows(tmp_path, m
 
     def stock_logits(document):
         each = [stock(torch.tensor(window)[None].long()).logits for window in windows_of(document)]
-        return torch.cat(each).amax(0)
+        return torch.cat(each).logsumexp(0)
 
     expected = torch.stack([stock_logits(document) for document in documents])
     binary_cross_entropy_with_logits(expected, torch.tensor(labels).float()).backward()

@@ -50,7 +50,6 @@ def _detect(path: Path) -> str:
     encoding = chardet.detect(
         content,
         max_bytes=len(content) + 1,
-        prefer_superset=True,
         exclude_encodings=["utf-7", "hz"],  # plain ASCII can look like these
     )["encoding"]
     if encoding is None:
