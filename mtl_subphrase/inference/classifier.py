@@ -25,6 +25,7 @@ from mtl_subphrase.inference.decoding import Decoder
 from mtl_subphrase.inference.explain import Evidence, Explainer
 from mtl_subphrase.inference.predictions import Predictions, Runner, TorchRunner, predict
 from mtl_subphrase.models.collator import Collator
+from mtl_subphrase.models.frozen import freeze
 from mtl_subphrase.models.multitask import MultitaskModel, settings_of
 from mtl_subphrase.models.packing import longest_input
 from mtl_subphrase.models.splitter import Splitter
@@ -112,6 +113,7 @@ class Classifier:
                 loaded.to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
             except (RuntimeError, AssertionError) as error:
                 raise UserError(f"Could not use --device {device}: {error}") from error
+            freeze(loaded)
             runner = TorchRunner(Splitter(Collator(loaded)))
         file = cached_file(name, FILE_NAME, _raise_exceptions_for_missing_entries=False)
         lexicon = Lexicon.load(Path(file).parent) if file else None

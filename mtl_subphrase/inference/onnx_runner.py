@@ -39,7 +39,12 @@ class OnnxRunner:
         options = runtime.SessionOptions()
         options.intra_op_num_threads = 1
         try:
-            self._session = runtime.InferenceSession(path, options, ["CPUExecutionProvider"])
+            self._session = runtime.InferenceSession(
+                path,
+                options,
+                ["CPUExecutionProvider"],
+                disabled_optimizers=["SkipLayerNormFusion"],  # slower than the two steps apart
+            )
         except Exception as error:  # its errors share no other base class
             raise UserError(f"Could not load {path}: {error}") from error
         self._outputs = [output.name for output in self._session.get_outputs()]

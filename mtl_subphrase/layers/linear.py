@@ -19,6 +19,7 @@ def _onednn_dtypes() -> set[torch.dtype]:
 
 
 _ONEDNN_DTYPES = _onednn_dtypes()
+_USUAL_ROWS = 1024
 
 
 def _linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -63,3 +64,22 @@ class OneDnnLinear(nn.Linear):
         ):
             return super().forward(input)
         return _OneDnnLinear.apply(input, self.weight, self.bias, dtype)
+
+
+class FrozenLinear(nn.Module):
+    """A linear layer for prediction only, with its weight laid out once as oneDNN wants it."""
+
+    def __init__(self, linear: nn.Linear, *, gelu: bool = False) -> None:
+        super().__init__()
+        self._weight = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), _USUAL_ROWS)
+        self._bias = None if linear.bias is None else linear.bias.detach()
+        self._then: tuple[str, list[float], str] = (
+            ("gelu", [], "none") if gelu else ("none", [], "")
+        )
+
+    @staticmethod
+    def can_replace(linear: nn.Linear) -> bool:
+        return linear.weight.is_cpu and linear.weight.dtype in _ONEDNN_DTYPES
+
+    def forward(self, input: Tensor) -> Tensor:
+        return torch.ops.mkldnn._linear_pointwise(input, self._weight, self._bias, *self._then)

@@ -90,6 +90,11 @@ def can_pack(config: PreTrainedConfig) -> bool:
     return config.model_type in _ARCHITECTURES and not getattr(config, "is_decoder", False)
 
 
+def has_bert_layers(config: PreTrainedConfig) -> bool:
+    """Tell whether the encoder's layers have the modules and names of BERT's."""
+    return can_pack(config) and _ARCHITECTURES[config.model_type].has_bert_layers
+
+
 def is_packed(config: PreTrainedConfig) -> bool:
     """Tell whether a loaded model accepts packs."""
     return config._attn_implementation == PACKED_ATTENTION
