@@ -100,7 +100,7 @@ def text_columns(table: Table, options: ReadingArguments, usual: Sequence[str] =
         return _select(table, options.text_column, "--text_column")
     if usual and table.has_header and (found := find_named(table, usual)):
         return found
-    if len(usual) > 1:
+    if len(usual) > 1 and not find_named(table, ["text"]):
         raise UserError(
             f"The text should be joined from {list(usual)}, and {table.name} has the columns "
             f"{table.columns}. Choose from them with --text_column."

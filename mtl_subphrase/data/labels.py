@@ -108,13 +108,14 @@ def merge_spellings(counts: Counter[str], known: Sequence[str] = ()) -> dict[str
 
 
 def refuse_unsplit_lists(labels: Iterable[str]) -> None:
-    """Stop at `a|b` beside `a` and `b`, which may be two labels or a class of its own."""
+    """Stop at `a|b` if its parts behave as labels. In a path of classes, they keep their places."""
     names = {label.lower(): label for label in labels}
     for separator in "|;,":
-        for key, label in names.items():
-            parts = {part.strip() for part in key.split(separator)}
-            if len(parts) > 1 and parts <= names.keys():
+        split = {key: [part.strip() for part in key.split(separator)] for key in names}
+        leading = {parts[0] for parts in split.values()}
+        for key, parts in split.items():
+            if len(set(parts)) > 1 and leading.issuperset(parts):
                 raise UserError(
-                    f"The label {label!r} looks like several labels. Add --label_separator "
+                    f"The label {names[key]!r} looks like several labels. Add --label_separator "
                     f"'{separator}' if it is, or --label_separator none if it is one class."
                 )

@@ -115,7 +115,12 @@ class Classifier:
                 raise UserError(f"Could not use --device {device}: {error}") from error
             freeze(loaded)
             runner = TorchRunner(Splitter(Collator(loaded)))
-        file = cached_file(name, FILE_NAME, _raise_exceptions_for_missing_entries=False)
+        file = cached_file(
+            name,
+            FILE_NAME,
+            _raise_exceptions_for_missing_entries=False,
+            _raise_exceptions_for_connection_errors=False,
+        )
         lexicon = Lexicon.load(Path(file).parent) if file else None
         return cls(
             config,

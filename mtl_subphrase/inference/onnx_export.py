@@ -58,7 +58,12 @@ def export_onnx(
     rows = _rows_to_compare(original, source, dataset, options)
     with staged(target) as folder:
         folder.mkdir()
-        _write_graph(name, folder / FILE_NAME, int8=int8)
+        try:
+            _write_graph(name, folder / FILE_NAME, int8=int8)
+        except torch.onnx.OnnxExporterError as error:
+            raise UserError(
+                f"PyTorch cannot export this {config.model_type} model: {error}"
+            ) from error
         weight_files = [path.name for path in folder.iterdir() if path.name != FILE_NAME]
         config.onnx_export = {
             "format_version": FORMAT_VERSION,
@@ -132,7 +137,7 @@ def _write_graph(name: str, path: Path, *, int8: bool) -> None:
             verbose=False,
         )
         graph = import_extra("onnx").load(exact)
-        # Stack traces, which would publish the paths of this machine.
+        # Stack traces, which would publish local paths.
         for node in graph.graph.node:
             del node.metadata_props[:]
         if not int8:

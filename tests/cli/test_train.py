@@ -109,6 +109,14 @@ def test_flags_win_over_the_config(tmp_path):
     assert parse_train("--config", config, "--num_phrases", 7)[1].n == [7]
 
 
+def test_text_columns_add_up_but_replace_the_configs(tmp_path):
+    (tmp_path / "config.yaml").write_text("text_column: [a, b]")
+    flags = ["--config", tmp_path / "config.yaml"]
+    assert parse_train(*flags)[0].text_column == ["a", "b"]
+    flags += ["--text_column", "c", "--text_column", "d", "e"]
+    assert parse_train(*flags)[0].text_column == ["c", "d", "e"]
+
+
 def test_the_papers_config():
     _, method, args = parse_train("--config", CONFIGS / "paper.yaml")
     assert (method.n, method.max_length, method.loss) == ([10, 100, 1000, 10000], 256, "bce")

@@ -140,6 +140,12 @@ def test_joined_files_repeat_their_header(save):
 def test_a_label_that_is_a_usual_column_name_is_not_a_header(save):
     rows = [*PLAIN[:3], ("just a remark about the site", "comment"), *PLAIN]
     assert read(save(delimited(rows, header=()))) == rows
+    rows = [("hi", "comment"), *rows]
+    assert read(save(delimited(rows, header=()))) == rows
+
+
+def test_a_column_may_be_named_after_a_class(save):
+    assert read(save(delimited(ROWS, header=("message", "null")))) == ROWS
 
 
 @pytest.mark.parametrize(

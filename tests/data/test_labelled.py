@@ -91,6 +91,8 @@ def test_a_column_for_each_class():
 def test_a_separator_in_labels_is_not_guessed():
     with pytest.raises(UserError, match="--label_separator ';'"):
         labels_of(["a; b", "a", "b"])
+    with pytest.raises(UserError, match="several labels"):
+        labels_of(["a|b", "b|c", "a|c"])
     assert labels_of(["a; b", "a", "b"], label_separator="none") == ["a; b", "a", "b"]
     assert labels_of(["fees, late", "fees", "x"]) == ["fees, late", "fees", "x"]
 

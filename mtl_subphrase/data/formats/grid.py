@@ -49,8 +49,11 @@ def named_header(head: list[Line], options: ReadingArguments) -> Line | None:
     for i, (number, row) in enumerate(head[:_MAX_TITLE_ROWS]):
         count = count_known_names(row, options)
         # One name alone may be a row's label, such as "comment", or its whole text.
-        if count == 1 and (_looks_like_data(row, head) or _follows_data(i, head)):
-            continue
+        if count == 1 and (_follows_data(i, head) or _looks_like_data(row, head)):
+            # But in a first row such as `message,spam`, only the other name recurs as a label.
+            known = [cell if count_known_names([cell], options) else "" for cell in row]
+            if i > 0 or _most_words([row]) > 1 or _looks_like_data(known, head[1:]):
+                continue
         if count > most:
             best, most = (number, row), count
     return best
@@ -63,7 +66,7 @@ def _looks_like_data(row: Row, head: list[Line]) -> bool:
         column = [other[i] for other in others if i < len(other) and other[i]]
         if cell in column:
             return True
-        if column and all(map(_NUMBER_OR_DATE.fullmatch, [cell, *column[-20:]])):
+        if cell and column and all(map(_NUMBER_OR_DATE.fullmatch, [cell, *column[-20:]])):
             return True
     return False
 
