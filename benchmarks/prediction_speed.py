@@ -30,8 +30,8 @@ OURS = ["ours/fp32", "ours/bf16", "ours/onnx", "ours/int8"]
 STOCK = [
     "pipeline/fp32/sdpa/8/malloc",
     "pipeline/bf16/sdpa/16/plain",
-    *(f"pipeline/bf16/sdpa/{size}/malloc" for size in (4, 8, 16)),
-    "pipeline/bf16/eager/8/malloc",
+    *(f"pipeline/bf16/sdpa/{size}/malloc" for size in (8, 16)),
+    *(f"pipeline/bf16/eager/{size}/malloc" for size in (8, 16)),
 ]
 
 
@@ -88,7 +88,9 @@ def run_arms(options: argparse.Namespace, exports: Path) -> dict[str, list[dict[
             environment = os.environ | (KEEP_MEMORY if arm.endswith("malloc") else {})
             runs[arm].append(json.loads(subprocess.check_output(command, env=environment)))
             print(arm, runs[arm][-1], file=sys.stderr)
-        arms = [*OURS, fastest(runs, "fp32"), fastest(runs, "bf16")]
+        # Side by side, since a machine's speed drifts.
+        arms = ["ours/bf16", fastest(runs, "bf16"), "ours/int8"]
+        arms += ["ours/fp32", fastest(runs, "fp32"), "ours/onnx"]
     return runs
 
 
@@ -134,7 +136,7 @@ def main() -> None:
     add("model", help="a trained model")
     add("--dataset", default="r52")
     add("--rows", type=int, default=200, help="test texts to time; accuracy takes them all")
-    add("--repeats", type=int, default=3)
+    add("--repeats", type=int, default=5)
     add("--device", default="cpu")
     add("--output", type=Path, help="a JSON file for every measurement")
     add("--arm", help=argparse.SUPPRESS)

@@ -37,6 +37,7 @@ logger = logging.getLogger(__name__)
 
 Text: TypeAlias = str | Sequence[str | None] | None
 
+_CPU_TOKENS = 8192  # a pass may be longer than in training, as it keeps no activations
 _DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16}
 
 
@@ -114,7 +115,9 @@ class Classifier:
             except (RuntimeError, AssertionError) as error:
                 raise UserError(f"Could not use --device {device}: {error}") from error
             freeze(loaded)
-            runner = TorchRunner(Splitter(Collator(loaded)))
+            runner = TorchRunner(
+                Splitter(Collator(loaded), _CPU_TOKENS if loaded.device.type == "cpu" else None)
+            )
         file = cached_file(
             name,
             FILE_NAME,

@@ -20,8 +20,15 @@ from mtl_subphrase.data.sources import Source
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.evaluation.mistakes import as_set
 from mtl_subphrase.inference.classifier import Classifier, model_folder
-from mtl_subphrase.inference.onnx_runner import FILE_NAME, FORMAT_VERSION, import_extra
+from mtl_subphrase.inference.onnx_runner import (
+    FILE_NAME,
+    FORMAT_VERSION,
+    INPUTS,
+    OUTPUTS,
+    import_extra,
+)
 from mtl_subphrase.models.multitask import MultitaskModel
+from mtl_subphrase.models.packing import has_bert_layers, logits_after_last_attention
 from mtl_subphrase.pretrained import load_config, load_tokenizer, load_trained
 
 logger = logging.getLogger(__name__)
@@ -104,19 +111,28 @@ class _Graph(nn.Module):
         self.model = model
 
     def forward(self, input_ids: Tensor, attention_mask: Tensor) -> tuple[Tensor, ...]:
-        return self.model(input_ids, attention_mask).to_tuple()
+        model: Any = self.model
+        if not has_bert_layers(model.config):
+            return model(input_ids, attention_mask).to_tuple()
+        # The logits get a short branch of their own, for runs that leave the tags' branch out.
+        seen: list[Tensor] = []
+        last = model.base_model.encoder.layer[-1].attention.output
+        with last.register_forward_pre_hook(lambda _, inputs: seen.extend(inputs)):
+            _, *tag_logits = model(input_ids, attention_mask).to_tuple()
+        return logits_after_last_attention(model, *(rows[:, 0] for rows in seen)), *tag_logits
 
 
 @contextmanager
 def _quiet() -> Iterator[None]:
     """The exporter and the quantiser warn of much that does not concern these models."""
-    previous = logging.root.manager.disable
+    previous, handlers = logging.root.manager.disable, list(logging.root.handlers)
     logging.disable(logging.WARNING)
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
     finally:
         logging.disable(previous)
+        logging.root.handlers = handlers  # the quantiser adds one
 
 
 def _write_graph(name: str, path: Path, *, int8: bool) -> None:
@@ -130,8 +146,8 @@ def _write_graph(name: str, path: Path, *, int8: bool) -> None:
             _Graph(model).eval(),
             (ids, torch.tensor([[1, 1, 1], [1, 1, 0]])),
             exact,
-            input_names=["input_ids", "attention_mask"],
-            output_names=["logits", "tag_logits"][: 1 + (model.tagger is not None)],
+            input_names=INPUTS,
+            output_names=OUTPUTS[: 1 + (model.tagger is not None)],
             dynamic_shapes=(axes, axes),
             external_data=is_large,
             verbose=False,

@@ -49,26 +49,25 @@ AttentionInterface.register(PACKED_ATTENTION, _attention)
 AttentionMaskInterface.register(PACKED_ATTENTION, sdpa_mask)
 
 
-def _roberta_head(model: Any, states: Tensor, pack: Pack) -> Tensor:
-    return model.classifier(pack.first(states)[:, None])
+def _roberta_head(model: Any, first: Tensor) -> Tensor:
+    return model.classifier(first[:, None])
 
 
-def _bert_head(model: Any, states: Tensor, pack: Pack) -> Tensor:
-    return model.classifier(model.dropout(model.base_model.pooler(pack.first(states)[:, None])))
+def _bert_head(model: Any, first: Tensor) -> Tensor:
+    return model.classifier(model.dropout(model.base_model.pooler(first[:, None])))
 
 
-def _distilbert_head(model: Any, states: Tensor, pack: Pack) -> Tensor:
-    return model.classifier(model.dropout(model.pre_classifier(pack.first(states)).relu()))
+def _distilbert_head(model: Any, first: Tensor) -> Tensor:
+    return model.classifier(model.dropout(model.pre_classifier(first).relu()))
 
 
-def _modernbert_head(model: Any, states: Tensor, pack: Pack) -> Tensor:
-    pooled = pack.mean(states) if model.config.classifier_pooling == "mean" else pack.first(states)
+def _modernbert_head(model: Any, pooled: Tensor) -> Tensor:
     return model.classifier(model.drop(model.head(pooled)))
 
 
 @dataclass(frozen=True)
 class _Architecture:
-    head: Callable[[Any, Tensor, Pack], Tensor]
+    head: Callable[[Any, Tensor], Tensor]
     positions_follow_padding_id: bool = False
     has_bert_layers: bool = False
 
@@ -146,6 +145,16 @@ def run_packed(
             attention_mask=input_ids.new_empty(1, 1, 0, 0),
             pack=pack,
         ).last_hidden_state
-    if shorten:
-        pack = Pack([1] * len(pack.lengths), device=pack.device)
-    return architecture.head(model, states.squeeze(0), pack), states
+    takes_mean = (
+        model.config.model_type == "modernbert" and model.config.classifier_pooling == "mean"
+    )
+    pool = pack.mean if takes_mean else pack.first
+    pooled = states[0] if shorten else pool(states.squeeze(0))
+    return architecture.head(model, pooled), states
+
+
+def logits_after_last_attention(model: Any, attended: Tensor, residual: Tensor) -> Tensor:
+    """Finish a model with BERT's layers from the first tokens' rows (documents, width)."""
+    layer = model.base_model.encoder.layer[-1]
+    first = layer.feed_forward_chunk(layer.attention.output(attended, residual))
+    return _ARCHITECTURES[model.config.model_type].head(model, first)

@@ -3,8 +3,15 @@ import sys
 
 import pytest
 
-from mtl_subphrase import Classifier, export_onnx
-from tests.builders import error_of, make_multi_label_rows, make_rows, output_of
+from mtl_subphrase import Classifier, MultitaskModel, export_onnx
+from tests.builders import (
+    error_of,
+    make_multi_label_rows,
+    make_rows,
+    make_tokenizer,
+    output_of,
+    save_encoder,
+)
 
 pytest.importorskip("onnxruntime", reason="needs the onnx extra")
 
@@ -35,6 +42,20 @@ def test_int8_is_close_and_ignores_other_texts(multi_label_run, tmp_path):
     assert classifier.predict(texts)[:3] == classifier.predict(texts[:3])
     original = multi_label_run.classifier().predict(texts)
     assert [set(p.label) for p in classifier.predict(texts)] == [set(p.label) for p in original]
+
+
+@pytest.mark.parametrize("model_type", ["bert", "distilbert", "modernbert"])
+def test_other_encoders(tmp_path, model_type):
+    encoder = save_encoder(tmp_path / "encoder", model_type)
+    MultitaskModel.from_pretrained(encoder, num_labels=3).save_pretrained(encoder / "own")
+    make_tokenizer().save_pretrained(encoder / "own")
+    assert export_onnx(encoder / "own")["largest_score_difference"] < 1e-4
+
+
+def test_weights_beside_the_graph(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("mtl_subphrase.inference.onnx_export._LARGEST_SINGLE_FILE", 0)
+    assert export_onnx(run.folder, tmp_path / "large")["same_prediction"] == 1
+    assert (tmp_path / "large/model.onnx.data").exists()
 
 
 def test_a_missing_extra_is_named(run, monkeypatch, capsys):
