@@ -13,7 +13,7 @@ import torch
 from datasets import DatasetDict
 from transformers import PreTrainedModel
 
-from mtl_subphrase.data.corpus import class_names, is_multi_label
+from mtl_subphrase.data.corpus import class_names, class_sizes, is_multi_label
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.evaluation.metrics import AVERAGES, class_scores, span_f1
 from mtl_subphrase.evaluation.mistakes import most_confident_mistakes, most_confused
@@ -76,6 +76,11 @@ class Task:
     def targets(self, split: str) -> np.ndarray:
         return np.array([document["labels"] for document in self.documents(split)], dtype=np.int64)
 
+    def priors(self) -> np.ndarray:
+        train = self.corpus["train"]
+        sizes = class_sizes(train)
+        return (np.array([sizes[name] for name in self.classes]) + 0.5) / (len(train) + 1)
+
     def candidates(self, sizes: list[int], purity: float | None) -> list["Candidate"]:
         longest = max(self.documents("train"), key=lambda document: len(document["input_ids"]))
         if len(longest["input_ids"]) > MAX_TRAINING_TOKENS and len(longest["windows"]) > 1:
@@ -121,7 +126,10 @@ class Candidate:
             **task.settings,
             "num_tags": len(self.lexicon.tag_names) if self.n else 0,
         }
-        return load_with_new_heads(MultitaskModel, task.model_name, config=config)
+        model = load_with_new_heads(MultitaskModel, task.model_name, config=config)
+        if task.is_multi_label:
+            model.start_from_priors(torch.from_numpy(task.priors()))
+        return model
 
     def load_model(self, checkpoint: Path) -> MultitaskModel:
         return MultitaskModel.from_pretrained(checkpoint)

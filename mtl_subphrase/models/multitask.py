@@ -107,6 +107,16 @@ class MultitaskModel(PreTrainedModel):
         # Under BERT's old names `gamma` and `beta`, a resumed Trainer would skip the LayerNorms.
         super().save_pretrained(*args, **{"save_original_format": False, **kwargs})
 
+    def start_from_priors(self, priors: Tensor) -> None:
+        """Set a multi-label head's bias to the classes' log-odds.
+
+        From zero, the first steps would bend the whole encoder to say that most labels are absent.
+        """
+        encoder = {*self.base_model.modules(), self.tagger}
+        *_, head = (m for m in self.modules() if isinstance(m, nn.Linear) and m not in encoder)
+        if head.bias is not None:
+            head.bias.detach().copy_(priors.logit())
+
     def forward(
         self,
         input_ids: Tensor,

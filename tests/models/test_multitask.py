@@ -41,6 +41,16 @@ def saved(request, tmp_path_factory):
     return folder
 
 
+def test_priors_go_into_the_class_heads_bias(saved):
+    model, priors = MultitaskModel.from_pretrained(saved), torch.tensor([0.5, 0.1, 0.01])
+    batch = Collator(model)(make_documents([5, 9]))
+    before = model(**batch)
+    model.start_from_priors(priors)
+    after = model(**batch)
+    torch.testing.assert_close(after.logits - before.logits, priors.logit().expand(2, 3))
+    assert_identical(after.tag_logits, before.tag_logits)
+
+
 def pad(documents, device="cpu"):
     def column(name, fill):
         return pad_sequence([torch.tensor(d[name]) for d in documents], True, fill).to(device)
