@@ -16,10 +16,10 @@ demo: $(INSTALLED)
 	$(BIN)/accelerate launch --num_processes 1 --num_machines 1 --mixed_precision no --dynamo_backend no \
 		recipes/train_mtl.py --dataset tickets --n 100 \
 		--model_name_or_path sentence-transformers/all-MiniLM-L6-v2 \
-		--output_dir runs/demo --overwrite_output_dir
+		--output_dir runs/demo --overwrite_output_dir $(DEMO_FLAGS)
 
 test: $(INSTALLED)
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -134,6 +134,7 @@ QUICK = {
     "metric_for_best_model": "loss",
     "disable_tqdm": True,
     "use_cpu": True,
+    "bf16": False,
     "num_threads": 1,
 }
 
@@ -143,7 +144,7 @@ def make_multi_label_rows(count, seed):
     labels = [[name for name in PHRASES if generator.random() < 0.4] for _ in range(count)]
     texts = []
     for own in labels:
-        words = generator.choices(WORDS[10:], k=8) + [PHRASES[name] for name in own]
+        words = generator.choices(WORDS[10:30], k=4) + [PHRASES[name] for name in own]
         texts.append(" ".join(generator.sample(words, len(words))))
     return {"text": texts, "label": labels}
 

@@ -249,6 +249,16 @@ def test_workbooks(tmp_path):
     assert read(path, sheet="april") == ROWS
 
 
+def test_a_merged_label_counts_for_all_its_rows(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [[], [None, "text", "label"], *([None, text, None] for text in "wxyz")]:
+        book.active.append(row)
+    book.active["C3"], book.active["C6"] = "a", "b"
+    book.active.merge_cells("C3:C4")
+    book.save(tmp_path / "data.xlsx")
+    assert read(tmp_path / "data.xlsx") == [("w", "a"), ("x", "a"), ("z", "b")]
+
+
 @pytest.mark.parametrize("name", ["data.xlsx", "data.parquet"])
 def test_a_file_that_is_not_what_its_name_says(save, name):
     with pytest.raises(UserError, match="Could not read"):

@@ -1,7 +1,10 @@
 """Excel and OpenDocument workbooks."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from python_calamine import (
@@ -34,13 +37,14 @@ def read_workbook(path: Path, options: ReadingArguments) -> Table:
 def _choose_sheet(
     path: Path, workbook: CalamineWorkbook, options: ReadingArguments
 ) -> CalamineSheet:
+    load = partial(workbook.get_sheet_by_name, load_merged_cells=path.suffix.lower() != ".ods")
     if options.sheet is not None:
         for name in workbook.sheet_names:
             if folded(name) == folded(options.sheet):
-                return workbook.get_sheet_by_name(name)
+                return load(name)
         raise UserError(f"{path} has no such sheet. --sheet takes one of {workbook.sheet_names}.")
     sheets = [
-        workbook.get_sheet_by_name(sheet.name)
+        load(sheet.name)
         for sheet in workbook.sheets_metadata
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
     ]
@@ -58,5 +62,20 @@ def _choose_sheet(
 
 
 def _lines(sheet: CalamineSheet) -> Iterator[Line]:
-    for number, row in enumerate(sheet.iter_rows(), 1):
-        yield number, [as_text(cell) for cell in row]
+    """Yield rows of text. A cell that is merged downwards, as labels often are, fills its rows."""
+    merged: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    with suppress(CalamineError):  # OpenDocument files do not tell
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+            merged[top].append((left, bottom))
+    filling: dict[int, tuple[int, str]] = {}
+    for index, row in enumerate(sheet.iter_rows()):
+        cells = [as_text(cell) for cell in row]
+        has_content = any(cells)
+        for column, (bottom, value) in filling.items():
+            if index <= bottom and has_content:
+                cells[column] = value
+        for left, bottom in merged.get(index, ()):
+            # Rows start at the sheet's first used column.
+            if 0 <= (column := left - (sheet.start or (0, 0))[1]) < len(cells):
+                filling[column] = bottom, cells[column]
+        yield index + 1, cells
