@@ -158,10 +158,11 @@ def test_a_column_may_be_named_after_a_class(save):
         (delimited(ROWS) + '"never closed,NA\n', "Line 30 .* quote"),
         ("one two,x;a\nthree,x;a\n" * 5, "--separator ',' or --separator ';'"),
         (delimited([("the first text of them all", "rare"), *PLAIN], ()), "--header_row 0"),
+        ("thanks\n" + "".join(f"{text}\n" for text, _ in PLAIN), "--header_row 0"),
         ("text\nhello, world\nbye\n", "no column for the label"),
         ("\x89PNG\r\n\x1a\n" + "\0\1\2\3" * 99, "is not text"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_what_is_ambiguous_or_broken_is_named(save, content, message):
     with pytest.raises(UserError, match=message):

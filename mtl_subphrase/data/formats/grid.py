@@ -100,7 +100,9 @@ def _find_header(name: str, head: list[Line], options: ReadingArguments) -> tupl
         # Without a header, a row of one cell is a title only if a gap sets it apart.
         has_gap = bool(titles) and titles[-1][0] < number - 1
         return (number - 1 if has_gap else 0), None
-    if words <= 3 and usual_words > 2 * words and gap < 2:
+    # A single column has nothing to tell a name from a short text by.
+    are_names = len(first) > 1 and words <= 3 and not re.search("[@!?,]", "".join(first))
+    if are_names and usual_words > 2 * words and gap < 2:
         return number, first
     raise UserError(
         f"Cannot tell whether row {number} of {name} is a header or data: "
