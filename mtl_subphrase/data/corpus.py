@@ -11,6 +11,7 @@ from datasets import Dataset, DatasetDict
 
 from mtl_subphrase.data.arguments import SplitArguments
 from mtl_subphrase.data.labelled import Labelled, read_labelled
+from mtl_subphrase.data.labels import not_a_label
 from mtl_subphrase.data.sources import Source
 from mtl_subphrase.data.splits import hold_out, label_lists, sample, text_keys
 from mtl_subphrase.errors import UserError
@@ -91,12 +92,6 @@ def fingerprint(corpus: DatasetDict) -> str:
 def _check_classes(train: Dataset, column: str) -> None:
     sizes = class_sizes(train)
     if len(sizes) < 2:
-        problem = f"has {len(sizes)} class, and training needs at least 2"
-    elif len(sizes) > 10 and sum(size == 1 for size in sizes.values()) > 0.9 * sizes.total():
-        problem = "has a different value in nearly every row, like an id"
-    else:
-        return
-    raise UserError(
-        f"The column '{column}' {problem}. If it is not the label, choose another with "
-        "--label_column."
-    )
+        raise not_a_label(f"'{column}'", f"has {len(sizes)} class, and training needs at least 2")
+    if len(sizes) > 10 and sum(size == 1 for size in sizes.values()) > 0.9 * sizes.total():
+        raise not_a_label(f"'{column}'", "has a different value in nearly every row, like an id")

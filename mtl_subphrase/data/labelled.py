@@ -5,16 +5,18 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
-from datasets import Dataset
+from datasets import Dataset, concatenate_datasets
 
 from mtl_subphrase.data import columns
 from mtl_subphrase.data.arguments import ReadingArguments
 from mtl_subphrase.data.cells import join_texts
 from mtl_subphrase.data.labels import LabelReader, Labels, merge_spellings, refuse_unsplit_lists
 from mtl_subphrase.data.sources import Source, open_tables
+from mtl_subphrase.data.splits import texts_of
 from mtl_subphrase.data.table import Table
 from mtl_subphrase.errors import UserError
 
@@ -39,13 +41,16 @@ class Labelled:
     details: dict[str, dict[str, Any]]  # of each split's file
     left_out: dict[str, int]
 
+    @cached_property
+    def all_rows(self) -> Dataset:
+        return concatenate_datasets(list(self.splits.values()))
+
     def texts_digest(self) -> str:
         """Hash the texts, in any order and any format, to recognise a model's own data."""
         hashes = (
             int.from_bytes(hashlib.blake2b(text.encode(), digest_size=16).digest())
             for rows in self.splits.values()
-            for batch in rows.iter(1000)
-            for text in batch["text"]
+            for text in texts_of(rows)
         )
         return f"{sum(hashes) % 2**128:032x}"
 

@@ -25,6 +25,18 @@ _FLAGS = {
 }
 
 
+def labels_in(label: str | Sequence[str]) -> Sequence[str]:
+    """Return a row's labels, whether rows have one or several."""
+    return (label,) if isinstance(label, str) else label
+
+
+def not_a_label(column: str, problem: str) -> UserError:
+    return UserError(
+        f"The column {column} {problem}. If it is not the label, choose another with "
+        "--label_column."
+    )
+
+
 class LabelReader:
     """Reads rows' labels, and refuses too many classes as soon as it has met them."""
 
@@ -84,10 +96,7 @@ class LabelReader:
         return labels
 
     def _refuse(self, problem: str) -> UserError:
-        return UserError(
-            f"The column '{self.columns[0]}' of {self.table.name} {problem}. If it is not the "
-            "label, choose another with --label_column."
-        )
+        return not_a_label(f"'{self.columns[0]}' of {self.table.name}", problem)
 
 
 def merge_spellings(counts: Counter[str], known: Sequence[str] = ()) -> dict[str, str]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from datasets import Dataset, concatenate_datasets
+from datasets import Dataset
 
 from mtl_subphrase.data.arguments import SplitArguments
 from mtl_subphrase.data.corpus import class_sizes, is_multi_label, split_corpus
@@ -57,7 +57,7 @@ def rows_to_score(
         held = [name for name in ("test", "validation") if name in labelled.splits]
         split = "test" if is_own else held[0] if held else "all"
     if split == "all":
-        rows = concatenate_datasets(list(labelled.splits.values()))
+        rows = labelled.all_rows
     elif split in labelled.splits and not is_own:
         rows = labelled.splits[split]
     else:

@@ -40,7 +40,7 @@ def open_tables(source: Source, options: ReadingArguments) -> dict[str, Table]:
         )
     name, path = os.fspath(source), Path(source).expanduser()
     if isinstance(source, str) and name.lower() in catalogue.NAMES:
-        name, path = "", catalogue.locate(name.lower())
+        path = catalogue.locate(name.lower())
     if path.is_dir():
         return read_folder(path, options)
     if path.is_file():

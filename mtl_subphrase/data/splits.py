@@ -2,17 +2,22 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from datasets import Dataset
 
+from mtl_subphrase.data.labels import labels_in
 from mtl_subphrase.errors import UserError
 
 
 def label_lists(rows: Dataset) -> list[Sequence[str]]:
-    """Return each row's labels, whether rows have one or several."""
-    return [(label,) if isinstance(label, str) else label for label in rows["label"][:]]
+    return list(map(labels_in, rows["label"][:]))
+
+
+def texts_of(rows: Dataset) -> Iterator[str]:
+    """Yield the texts, a batch in memory at a time."""
+    return (text for batch in rows.iter(1000) for text in batch["text"])
 
 
 def text_keys(rows: Dataset, seed: int = 0) -> list[bytes]:
@@ -21,8 +26,7 @@ def text_keys(rows: Dataset, seed: int = 0) -> list[bytes]:
         hashlib.blake2b(
             f"{seed} {' '.join(text.lower().split())}".encode(), digest_size=12
         ).digest()
-        for batch in rows.iter(1000)
-        for text in batch["text"]
+        for text in texts_of(rows)
     ]
 
 

@@ -6,17 +6,17 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from datasets import Dataset, concatenate_datasets
+from datasets import Dataset
 
 from mtl_subphrase.data.corpus import class_sizes, count_leaks, is_multi_label
 from mtl_subphrase.data.labelled import Labelled
-from mtl_subphrase.data.splits import label_lists, sample, text_keys
+from mtl_subphrase.data.splits import label_lists, sample, text_keys, texts_of
 
 _MAX_TOKENIZED_ROWS = 20_000
 
 
 def summarize(labelled: Labelled) -> dict[str, Any]:
-    rows = _all_rows(labelled)
+    rows = labelled.all_rows
     sizes = class_sizes(rows)
     return {
         "files": labelled.details,
@@ -26,7 +26,7 @@ def summarize(labelled: Labelled) -> dict[str, Any]:
         "rows": len(rows),
         "left_out": labelled.left_out,
         "labels": dict(sorted(sizes.items(), key=lambda pair: (-pair[1], pair[0]))),
-        "characters": _spread([len(text) for batch in rows.iter(1000) for text in batch["text"]]),
+        "characters": _spread(list(map(len, texts_of(rows)))),
         "duplicates": _duplicates(rows),
         "leaks": {
             f"{later} in {earlier}": count
@@ -39,7 +39,7 @@ def summarize_tokens(
     labelled: Labelled, count_tokens: Callable[[list[str]], list[int]], room: int
 ) -> dict[str, Any]:
     """Measure texts in tokens, of which a window has `room` for that many."""
-    rows = sample(_all_rows(labelled), _MAX_TOKENIZED_ROWS, seed=0)
+    rows = sample(labelled.all_rows, _MAX_TOKENIZED_ROWS, seed=0)
     lengths = [length for batch in rows.iter(100) for length in count_tokens(batch["text"])]
     return {
         **_spread(lengths),
@@ -47,10 +47,6 @@ def summarize_tokens(
         "share_cut": sum(length > room for length in lengths) / len(lengths),
         "windows_for_longest": math.ceil(max(lengths) / room),
     }
-
-
-def _all_rows(labelled: Labelled) -> Dataset:
-    return concatenate_datasets(list(labelled.splits.values()))
 
 
 def _spread(lengths: list[int]) -> dict[str, int]:

@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from mtl_subphrase.data.labels import labels_in
+
 Label = str | Sequence[str]
 
 
 def as_set(label: Label) -> set[str]:
-    return {label} if isinstance(label, str) else set(label)
+    return set(labels_in(label))
 
 
 def most_confused(

@@ -1,7 +1,6 @@
 """The multitask experiment as `training.run` sees it: one candidate for each n."""
 
 import copy
-import logging
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
@@ -29,8 +28,6 @@ from mtl_subphrase.models.windows import DocumentEncoder
 from mtl_subphrase.phrases.lexicon import Lexicon
 from mtl_subphrase.phrases.miner import mine_lexicons
 from mtl_subphrase.pretrained import load_config, load_tokenizer, load_with_new_heads
-
-logger = logging.getLogger(__name__)
 
 # All windows of a document are in one pass. Prediction has no such limit.
 MAX_TRAINING_TOKENS = 32_768

@@ -1,6 +1,5 @@
 """A trained model, ready for texts."""
 
-import logging
 import os
 import threading
 from collections.abc import Iterable, Sequence
@@ -32,8 +31,6 @@ from mtl_subphrase.models.splitter import Splitter
 from mtl_subphrase.models.windows import DocumentEncoder
 from mtl_subphrase.phrases.lexicon import FILE_NAME, Lexicon
 from mtl_subphrase.pretrained import load_config, load_tokenizer, load_trained
-
-logger = logging.getLogger(__name__)
 
 Text: TypeAlias = str | Sequence[str | None] | None
 

@@ -29,7 +29,7 @@ from mtl_subphrase.inference.onnx_runner import (
 )
 from mtl_subphrase.models.multitask import MultitaskModel
 from mtl_subphrase.models.packing import has_bert_layers, logits_after_last_attention
-from mtl_subphrase.pretrained import load_config, load_tokenizer, load_trained
+from mtl_subphrase.pretrained import load_config, load_trained
 
 logger = logging.getLogger(__name__)
 
@@ -78,7 +78,7 @@ def export_onnx(
             "weight_files": weight_files,
         }
         config.save_pretrained(folder)
-        load_tokenizer(name).save_pretrained(folder)
+        original.encoder.tokenizer.save_pretrained(folder)
         if original.lexicon:
             original.lexicon.save(folder)
         agreement = _agreement(original, Classifier.load(folder), rows)
@@ -141,7 +141,7 @@ def _write_graph(name: str, path: Path, *, int8: bool) -> None:
     ids = torch.full((2, 3), model.config.vocab_size - 1)
     axes = {0: "documents", 1: "tokens"}
     with _quiet(), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-        exact = Path(scratch, FILE_NAME) if int8 else path
+        exact = Path(scratch, FILE_NAME)
         torch.onnx.export(
             _Graph(model).eval(),
             (ids, torch.tensor([[1, 1, 1], [1, 1, 0]])),
@@ -157,8 +157,6 @@ def _write_graph(name: str, path: Path, *, int8: bool) -> None:
         for node in graph.graph.node:
             del node.metadata_props[:]
         if not int8:
-            for file in path.parent.glob(f"{FILE_NAME}*"):
-                file.unlink()
             import_extra("onnx").save(
                 graph, path, save_as_external_data=is_large, location=f"{FILE_NAME}.data"
             )

@@ -57,9 +57,9 @@ class Splitter:
         """Recompute activations for one document whose windows outgrow a pass."""
         model = self.collator.model
         if (
-            len(window_lengths(*part)) == len(part)
+            len(part) > 1
+            or len(window_lengths(*part)) == 1
             or self.collator.size(part) <= min(self.max_tokens, CPU_TOKENS_PER_PASS)
-            or len(part) > 1
             or not model.supports_gradient_checkpointing
             or model.is_activation_checkpointing
         ):

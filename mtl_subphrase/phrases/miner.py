@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from mtl_subphrase.data.labels import labels_in
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.phrases.bpe import MAX_PHRASE_TOKENS, Phrase, bpe_merges
 from mtl_subphrase.phrases.lexicon import Lexicon, Phrases
@@ -44,7 +45,7 @@ def mine_lexicons(
     labels counts for each, and such data has a purity of 0.8 by default.
     """
     check_settings(sizes, purity)
-    label_lists = [(label,) if isinstance(label, str) else label for label in labels]
+    label_lists = list(map(labels_in, labels))
     if purity is None and any(len(own) > 1 for own in label_lists):
         purity = MULTI_LABEL_PURITY
     names = sorted({name for own in label_lists for name in own})

@@ -130,6 +130,8 @@ def _merit(dialect: _Dialect, options: ReadingArguments) -> tuple[int, float, bo
 class _Census:
     short: list[int]  # the lines of rows with fewer cells than the table, and with more
     long: list[int]
+    # Cells span lines, and none of them holds a quote: a doubled one would be no accident.
+    may_have_strays: bool
 
 
 def _census(dialect: _Dialect, options: ReadingArguments) -> _Census:
@@ -142,10 +144,14 @@ def _census(dialect: _Dialect, options: ReadingArguments) -> _Census:
     start = next(number for number, row in head if len(row) == width) if not header else header[0]
     short: list[int] = []
     long: list[int] = []
+    holds_quote: set[bool] = set()
     for number, row in dialect():
+        for cell in row:
+            if "\n" in cell or "\r" in cell:
+                holds_quote.add('"' in cell)
         if number >= start and len(row) not in fitting and not is_blank(row):
             (short if len(row) < width else long).append(number)
-    return _Census(short, long)
+    return _Census(short, long, holds_quote == {False})
 
 
 def _choose_quoting(quoted: _Dialect, options: ReadingArguments) -> _Dialect:
@@ -160,9 +166,7 @@ def _choose_quoting(quoted: _Dialect, options: ReadingArguments) -> _Dialect:
             raise
         logger.info("%s has stray quotes, so all its quotes are read as text.", path)
         return literal
-    spanning = (cell for _, row in quoted() for cell in row if "\n" in cell or "\r" in cell)
-    has_quotes = {'"' in cell for cell in spanning}  # and so had them doubled, which is no accident
-    spans_lines = has_quotes == {False} and _fits_literally(literal, options)
+    spans_lines = census.may_have_strays and _fits_literally(literal, options)
     if spans_lines and (census.short or census.long):
         return literal
     if spans_lines:

@@ -1,7 +1,7 @@
 """JSON and JSON Lines, under either's extension."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -19,15 +19,11 @@ def read_json(path: Path, options: ReadingArguments) -> Table:
     if not first:
         raise UserError(f"{path} is empty.")
     is_lines = len(first) == 2 and _is_json(first[0])
-    if is_lines:
-        values: Callable[[], Iterable[Any]] = lambda: (  # noqa: E731
-            _parse(path, line, number) for number, line in enumerate(file, 1) if line.strip()
-        )
-    else:
-        values = _rows_of_document(path, _parse(path, "".join(file), 1)).__iter__
+    parsed = [] if is_lines else _rows_of_document(path, _parse(path, "".join(file), 1))
 
     def records() -> Iterator[dict[str, Any]]:
-        for number, value in enumerate(values(), 1):
+        streamed = (_parse(path, line, n) for n, line in enumerate(file, 1) if line.strip())
+        for number, value in enumerate(streamed if is_lines else parsed, 1):
             if not isinstance(value, dict | str):
                 raise UserError(f"Record {number} of {path} is not an object with named fields.")
             yield {"text": value} if isinstance(value, str) else value
