@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from mtl_subphrase.errors import UserError as UserError
     from mtl_subphrase.experiments.api import Run as Run
     from mtl_subphrase.experiments.api import train as train
+    from mtl_subphrase.experiments.robustness import measure_robustness as measure_robustness
+    from mtl_subphrase.experiments.sweep import run_sweep as run_sweep
     from mtl_subphrase.inference.classifier import Classifier as Classifier
     from mtl_subphrase.inference.classifier import Prediction as Prediction
     from mtl_subphrase.inference.explain import Evidence as Evidence
@@ -19,6 +21,9 @@ if TYPE_CHECKING:
     from mtl_subphrase.models import Collator as Collator
     from mtl_subphrase.models import MultitaskModel as MultitaskModel
     from mtl_subphrase.models.windows import DocumentEncoder as DocumentEncoder
+    from mtl_subphrase.noise.misspellings import read_misspellings as read_misspellings
+    from mtl_subphrase.noise.spellcheck import Speller as Speller
+    from mtl_subphrase.noise.typos import Noise as Noise
     from mtl_subphrase.phrases.lexicon import Lexicon as Lexicon
     from mtl_subphrase.phrases.miner import mine_lexicons as mine_lexicons
 
@@ -30,13 +35,18 @@ _MODULE_OF = {
     "Evidence": "inference.explain",
     "Lexicon": "phrases.lexicon",
     "MultitaskModel": "models",
+    "Noise": "noise.typos",
     "Prediction": "inference.classifier",
     "Run": "experiments.api",
+    "Speller": "noise.spellcheck",
     "UserError": "errors",
     "export_onnx": "inference.onnx_export",
     "load_corpus": "data.corpus",
+    "measure_robustness": "experiments.robustness",
     "mine_lexicons": "phrases.miner",
     "predict_file": "inference.files",
+    "read_misspellings": "noise.misspellings",
+    "run_sweep": "experiments.sweep",
     "train": "experiments.api",
 }
 __all__ = list(_MODULE_OF)

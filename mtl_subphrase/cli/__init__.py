@@ -18,6 +18,11 @@ _COMMANDS = {
     "predict": "add a prediction to each row of a file",
     "evaluate": "score a model on labelled data",
     "export": "write a model as ONNX",
+    "noise": "add typos to text",
+    "spellcheck": "correct typos in text, or measure how many it has",
+    "robustness": "draw classifiers' F1 against the level of typos",
+    "sweep": "train a grid of models, protocols, noise levels and seeds",
+    "report": "turn runs into tables and figures, with intervals over seeds",
 }
 
 
@@ -34,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a class name may not fit the locale
     try:
-        import_module(f"{__name__}.{command}").main(argv[1:])
+        return import_module(f"{__name__}.{command}").main(argv[1:]) or 0
     except BrokenPipeError:  # as in `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (UserError, OSError) as error:

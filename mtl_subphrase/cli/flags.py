@@ -25,9 +25,13 @@ class Parser(argparse.ArgumentParser):
         raise UserError(f"{message}. {self.format_usage().strip()}; --help lists the flags.")
 
     def add_data_flags(self, names: Collection[str]) -> None:
-        group = self.add_argument_group("data, as in training", argument_default=argparse.SUPPRESS)
-        for field in fields(SplitArguments):
-            if field.name in names:
+        self.add_flags("data, as in training", SplitArguments, names)
+
+    def add_flags(self, title: str, settings: Any, names: Collection[str] | None = None) -> None:
+        """Add a flag for each field of a dataclass, or for those named."""
+        group = self.add_argument_group(title, argument_default=argparse.SUPPRESS)
+        for field in fields(settings):
+            if names is None or field.name in names:
                 group.add_argument(f"--{field.name}", **field.metadata)
 
     def add_model_flags(self) -> None:
@@ -39,5 +43,15 @@ class Parser(argparse.ArgumentParser):
 
 
 def data_options(options: argparse.Namespace) -> dict[str, Any]:
+    return given_for(SplitArguments, options)
+
+
+def given_for(settings: Any, options: argparse.Namespace) -> dict[str, Any]:
+    """Return those of a dataclass's fields that the user gave."""
     given = vars(options)
-    return {f.name: given[f.name] for f in fields(SplitArguments) if f.name in given}
+    return {f.name: given[f.name] for f in fields(settings) if f.name in given}
+
+
+def model_options(options: argparse.Namespace) -> dict[str, Any]:
+    names = ("precision", "device", "max_windows", "batch_size")
+    return {name: getattr(options, name) for name in names}

@@ -4,14 +4,18 @@ import argparse
 
 import transformers
 
+from mtl_subphrase.cli.flags import model_options
 from mtl_subphrase.inference.classifier import Classifier
 from mtl_subphrase.training import hardware
 
 
-def load_classifier(options: argparse.Namespace) -> Classifier:
+def prepare_process() -> None:
     transformers.logging.disable_progress_bar()
     hardware.use_cores(None)
-    names = ("precision", "device", "max_windows", "batch_size")
-    classifier = Classifier.load(options.model, **{name: getattr(options, name) for name in names})
+
+
+def load_classifier(options: argparse.Namespace) -> Classifier:
+    prepare_process()
+    classifier = Classifier.load(options.model, **model_options(options))
     hardware.keep_freed_memory()
     return classifier

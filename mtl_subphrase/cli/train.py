@@ -7,19 +7,17 @@ from typing import Any
 import transformers
 from accelerate import PartialState
 
-from mtl_subphrase.cli.options import parse
 from mtl_subphrase.cli.tables import class_table, phrase_table, table
-from mtl_subphrase.data.arguments import DataArguments
 from mtl_subphrase.evaluation.metrics import AVERAGES
-from mtl_subphrase.experiments.multitask import MultitaskArguments, train_multitask
+from mtl_subphrase.experiments.multitask import ARGUMENT_GROUPS, train_multitask
+from mtl_subphrase.experiments.options import parse
 from mtl_subphrase.phrases.lexicon import Lexicon
-from mtl_subphrase.training.arguments import RunArguments
 
 
 def main(argv: Sequence[str]) -> None:
-    data, method, args = parse("train", [DataArguments, MultitaskArguments, RunArguments], argv)
+    data, protocol, method, args = parse("train", ARGUMENT_GROUPS, argv)
     transformers.logging.disable_progress_bar()  # one for every load and save
-    results = train_multitask(data, method, args)
+    results = train_multitask(data, protocol, method, args)
     if args.process_index == 0:
         print("\n\n".join(_summary(results, Path(args.output_dir, "model"))))
     PartialState().destroy_process_group()

@@ -7,7 +7,7 @@ from typing import Any
 from mtl_subphrase.errors import UserError
 
 
-def _flag(kind: type, help: str, default: Any = None, **parsing: Any) -> Any:
+def flag(kind: type, help: str, default: Any = None, **parsing: Any) -> Any:
     return field(default=default, metadata={"type": kind, "help": help, **parsing})
 
 
@@ -25,13 +25,13 @@ class ReadingArguments:
     label_column: list[str] | None = field(
         default=None, metadata=_names("The column of labels, or a 0/1 column for each class.")
     )
-    label_separator: str | None = _flag(str, "Between a cell's labels, such as '|'; or none.")
-    encoding: str | None = _flag(str, "The file's encoding, such as utf-8 or cp1252.")
-    separator: str | None = _flag(str, "Between a row's cells: one character, or tab.")
-    quoting: str | None = _flag(str, "Whether quotes enclose cells.", choices=["standard", "none"])
-    header_row: int | None = _flag(int, "The row of column names, counted from 1; 0 for none.")
-    sheet: str | None = _flag(str, "The sheet of a workbook.")
-    dataset_config_name: str | None = _flag(str, "The configuration of a Hub dataset.")
+    label_separator: str | None = flag(str, "Between a cell's labels, such as '|'; or none.")
+    encoding: str | None = flag(str, "The file's encoding, such as utf-8 or cp1252.")
+    separator: str | None = flag(str, "Between a row's cells: one character, or tab.")
+    quoting: str | None = flag(str, "Whether quotes enclose cells.", choices=["standard", "none"])
+    header_row: int | None = flag(int, "The row of column names, counted from 1; 0 for none.")
+    sheet: str | None = flag(str, "The sheet of a workbook.")
+    dataset_config_name: str | None = flag(str, "The configuration of a Hub dataset.")
 
     def __post_init__(self) -> None:
         self.text_column, self.label_column = map(_as_list, (self.text_column, self.label_column))
@@ -57,9 +57,9 @@ def _as_list(names: str | Sequence[str] | None) -> list[str] | None:
 class SplitArguments(ReadingArguments):
     """How to read a dataset, and which of its rows to use."""
 
-    validation_fraction: float = _flag(float, "Held out if there is no validation split.", 0.1)
-    max_train_samples: int | None = _flag(int, "Train on a seeded sample of this many rows.")
-    max_eval_samples: int | None = _flag(int, "Validate and test on seeded samples of this size.")
+    validation_fraction: float = flag(float, "Held out if there is no validation split.", 0.1)
+    max_train_samples: int | None = flag(int, "Train on a seeded sample of this many rows.")
+    max_eval_samples: int | None = flag(int, "Validate and test on seeded samples of this size.")
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -92,7 +92,12 @@ _DOWNLOADS: dict[str, Callable[[], Rows]] = {
     "r52": partial(_reuters, "R52"),
     "r8": partial(_reuters, "R8"),
 }
-NAMES = (*_DOWNLOADS, "tickets")
+NAMES = (*_DOWNLOADS, "airline", "tickets")
+
+
+def cache_folder() -> Path:
+    default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "mtl_subphrase")
+    return Path(os.environ.get("MTL_SUBPHRASE_CACHE") or default).expanduser()
 
 
 def locate(name: str) -> Path:
@@ -102,8 +107,7 @@ def locate(name: str) -> Path:
         return Path(supplied, name).expanduser()
     if name == "tickets":
         return Path(__file__).with_name("tickets.jsonl")
-    default_cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "mtl_subphrase")
-    folder = Path(os.environ.get("MTL_SUBPHRASE_CACHE") or default_cache, name).expanduser()
+    folder = cache_folder() / name
     if not folder.is_dir():
         try:
             _download(name, folder)

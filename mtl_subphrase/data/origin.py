@@ -42,17 +42,34 @@ def rows_to_score(
     **options: Any,
 ) -> tuple[str, Dataset]:
     """Return a split's name and rows, with labels spelt as the model's `classes`."""
+    split, rows = choose_rows(source, [origin], classes, multi_label, split, **options)
+    _check_labels(rows, classes, multi_label)
+    return split, rows
+
+
+def choose_rows(
+    source: Source,
+    origins: Sequence[Origin],
+    classes: Sequence[str],
+    multi_label: bool,
+    split: str | None,
+    **options: Any,
+) -> tuple[str, Dataset]:
+    """Return the name and rows of one split to score all of several models on."""
     if split not in (None, *SPLITS):
         raise UserError(f"--split takes one of {', '.join(SPLITS)}.")
     given = SplitArguments(**options)
+    usual = next((each.layout for each in origins if each.texts_digest), None)
+    labelled = read_labelled(source, given, usual=usual, classes=classes, multi_label=multi_label)
+    digest = labelled.texts_digest()
+    own = [each for each in origins if each.texts_digest == digest]
+    is_own, origin = bool(own), (own or origins)[0]
+    if split == "validation" and len({(o.seed, o.validation_fraction) for o in own}) > 1:
+        raise UserError("These models were validated on different rows. Use --split test.")
     size = given.max_eval_samples
     arguments = replace(
         given, validation_fraction=origin.validation_fraction, max_eval_samples=None
     )
-    labelled = read_labelled(
-        source, arguments, usual=origin.layout, classes=classes, multi_label=multi_label
-    )
-    is_own = labelled.texts_digest() == origin.texts_digest
     if split is None:
         held = [name for name in ("test", "validation") if name in labelled.splits]
         split = "test" if is_own else held[0] if held else "all"
@@ -63,7 +80,6 @@ def rows_to_score(
     else:
         rows = split_corpus(labelled, arguments, origin.seed)[split]
     rows = sample(rows, size, origin.seed)
-    _check_labels(rows, classes, multi_label)
     if split == "all":
         logger.warning("Scoring all %d rows. Any that were trained on flatter it.", len(rows))
     else:

@@ -1,4 +1,4 @@
-"""Where the marks of a chart go. The report's template draws them as SVG."""
+"""Where the marks of a chart go. `chart.svg.jinja` draws them as SVG."""
 
 import math
 from collections.abc import Sequence
@@ -21,7 +21,8 @@ class Axis:
     def __call__(self, value: float) -> float:
         scale = math.log10 if self.logarithmic else float
         low, high = scale(self.ticks[0]), scale(self.ticks[-1])
-        return round(self.start + (scale(value) - low) / (high - low) * (self.end - self.start), 1)
+        share = min(1, max(0, (scale(value) - low) / (high - low)))
+        return round(self.start + share * (self.end - self.start), 1)
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Series:
     name: str
     points: Sequence[tuple[float, float]]
     titles: Sequence[str] = ()  # shown on hovering; a series with titles is not joined by a line
+    intervals: Sequence[tuple[float, float, float]] = ()  # x, low, high
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,19 @@ def line_chart(title: str, y_title: str, series: list[Series], top: float | None
     points = [point for each in series for point in each.points]
     x = Axis("Step", _round_ticks(max(x for x, _ in points), smallest_step=1), LEFT, RIGHT)
     y = Axis(y_title, _round_ticks(top or max(y for _, y in points)), BOTTOM, TOP)
+    return Chart(title, x, y, series)
+
+
+def noise_chart(title: str, y_title: str, series: list[Series]) -> Chart:
+    """Plot scores against noise levels, over the part of 0 to 1 where they lie."""
+    points = [point for each in series for point in each.points]
+    ends = [min(1, max(0, y)) for each in series for _, *own in each.intervals for y in own]
+    values = [*ends, *(y for _, y in points)]
+    step = _round_ticks(max(values) - min(values), smallest_step=0.01)[1]
+    first = math.floor(min(values) / step + 1e-9)
+    last = max(first + 1, math.ceil(max(values) / step - 1e-9))
+    x = Axis("Noise level p", _round_ticks(max(x for x, _ in points)), LEFT, RIGHT)
+    y = Axis(y_title, [i * step for i in range(first, last + 1)], BOTTOM, TOP)
     return Chart(title, x, y, series)
 
 

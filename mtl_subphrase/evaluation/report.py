@@ -1,29 +1,22 @@
-"""`report.html`: one file, with no script and nothing to fetch."""
+"""A run's `report.html`."""
 
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from mtl_subphrase.atomic import staged
 from mtl_subphrase.evaluation import charts
 from mtl_subphrase.evaluation.charts import Chart, Series
+from mtl_subphrase.evaluation.pages import write_page
 from mtl_subphrase.phrases.lexicon import Lexicon
 
 _PHRASES_SHOWN = 8
 
 
 def write_report(path: Path, results: dict[str, Any], lexicon: Lexicon | None) -> None:
-    environment = Environment(
-        loader=PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     classes = _classes(results, lexicon)
-    page = environment.get_template("report.html.jinja").render(
+    write_page(
+        path,
+        "report.html.jinja",
         results=results,
         dataset=Path(results["arguments"]["dataset"]).name,
         encoder=Path(results["arguments"]["model_name_or_path"]).name,
@@ -31,11 +24,8 @@ def write_report(path: Path, results: dict[str, Any], lexicon: Lexicon | None) -
         shared=list(lexicon.shared.values())[:_PHRASES_SHOWN] if lexicon else [],
         learning_curves=_learning_curves(results["train"]["history"]),
         size_chart=_size_chart(classes),
-        frame=charts,
         pieces=_pieces,
     )
-    with staged(path) as staging:
-        staging.write_text(page, encoding="utf-8", errors="replace")
 
 
 def _classes(results: dict[str, Any], lexicon: Lexicon | None) -> list[dict[str, Any]]:

@@ -14,6 +14,9 @@ from mtl_subphrase.data.origin import Origin
 from mtl_subphrase.data.sources import Source
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.experiments.multitask_task import Task
+from mtl_subphrase.models.restoring_tokenizer import RestoringTokenizer
+from mtl_subphrase.noise.arguments import ProtocolArguments
+from mtl_subphrase.noise.protocols import apply_protocol
 from mtl_subphrase.phrases.miner import check_settings
 from mtl_subphrase.training.arguments import RunArguments, option
 from mtl_subphrase.training.run import run
@@ -42,6 +45,8 @@ class MultitaskArguments:
         "bce", "The paper's binary cross-entropy, or cross-entropy."
     )
     tagging_weight: float = option(1.0, "The weight of the tagging loss.")
+    robust: bool = option(False, "Train on fresh typos, and restore words before tokenizing.")
+    restore_typos: bool | None = option(None, "That second part alone. Default: as --robust.")
 
     def __post_init__(self) -> None:
         self.n = [self.n] if isinstance(self.n, int) else self.n
@@ -51,8 +56,12 @@ class MultitaskArguments:
             raise UserError("--tagging_weight must be 0 or more.")
 
 
+ARGUMENT_GROUPS = (DataArguments, ProtocolArguments, MultitaskArguments, RunArguments)
+
+
 def train_multitask(
     data: DataArguments,
+    protocol: ProtocolArguments,
     method: MultitaskArguments,
     args: RunArguments,
     source: Source | None = None,
@@ -66,9 +75,12 @@ def train_multitask(
             Path(data.dataset).stem,
             Path(method.model_name_or_path).name,
             *(f"n{n}" for n in method.n),
+            *["robust"] * method.robust,
+            *[protocol.protocol, f"p{protocol.level:g}"] * (protocol.protocol != "original"),
         ]
         name = re.sub(r"[^\w.-]", "_", "-".join(parts))
         args.output_dir = str(Path("runs", f"{name}-seed{args.seed}"))
+    noise = protocol.training_noise(args.seed_for_data, robust=method.robust)
     labelled = read_labelled(data.dataset if source is None else source, data)
     corpus = split_corpus(labelled, data, args.seed_for_data)
     logger.info("Documents: %s.", ", ".join(f"{n} {split}" for split, n in corpus.num_rows.items()))
@@ -83,5 +95,23 @@ def train_multitask(
         "max_windows": method.max_windows,
         "data": asdict(origin),
     }
-    task = Task(corpus, method.model_name_or_path, method.max_length, settings)
-    return run(lambda: task.candidates(method.n, method.purity), corpus, args, data, method)
+    conditions = apply_protocol(corpus, protocol, noise)
+    task = Task(
+        conditions,
+        method.model_name_or_path,
+        method.max_length,
+        settings,
+        restore_typos=method.robust if method.restore_typos is None else method.restore_typos,
+    )
+    return run(
+        lambda: task.candidates(method.n, method.purity),
+        conditions.corpus,
+        args,
+        data,
+        protocol,
+        method,
+        noise={
+            **conditions.description,
+            "restores_typos": isinstance(task.encoder.tokenizer, RestoringTokenizer),
+        },
+    )

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 import torch
-from datasets import DatasetDict
 from transformers import PreTrainedModel
 
 from mtl_subphrase.data.corpus import class_names, class_sizes, is_multi_label
+from mtl_subphrase.data.splits import texts_of
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.evaluation.metrics import AVERAGES, class_scores, span_f1
 from mtl_subphrase.evaluation.mistakes import most_confident_mistakes, most_confused
@@ -23,11 +23,16 @@ from mtl_subphrase.inference.predictions import Predictions
 from mtl_subphrase.layers.losses import IGNORE, cross_entropy, sigmoid_bce
 from mtl_subphrase.models.collator import Document
 from mtl_subphrase.models.multitask import MultitaskModel
+from mtl_subphrase.models.noisy import with_typos
+from mtl_subphrase.models.own_config import as_own
 from mtl_subphrase.models.packing import longest_input
+from mtl_subphrase.models.restoring_tokenizer import RestoringTokenizer
 from mtl_subphrase.models.windows import DocumentEncoder
+from mtl_subphrase.noise.protocols import Conditions
 from mtl_subphrase.phrases.lexicon import Lexicon
 from mtl_subphrase.phrases.miner import mine_lexicons
 from mtl_subphrase.pretrained import load_config, load_tokenizer, load_with_new_heads
+from mtl_subphrase.training.batches import FreshDocuments, TrainingDocuments
 
 # All windows of a document are in one pass. Prediction has no such limit.
 MAX_TRAINING_TOKENS = 32_768
@@ -40,9 +45,16 @@ class Task:
     """What all candidates share: the corpus, tokenized once, and the encoder."""
 
     def __init__(
-        self, corpus: DatasetDict, model_name: str, max_length: int, settings: dict[str, Any]
+        self,
+        conditions: Conditions,
+        model_name: str,
+        max_length: int,
+        settings: dict[str, Any],
+        *,
+        restore_typos: bool,
     ) -> None:
-        self.corpus, self.model_name, self.settings = corpus, model_name, settings
+        self.conditions, self.model_name, self.settings = conditions, model_name, settings
+        self.corpus = corpus = conditions.corpus
         self.classes = class_names(corpus["train"])
         self.class_ids = {name: i for i, name in enumerate(self.classes)}
         self.is_multi_label = is_multi_label(corpus["train"])
@@ -53,12 +65,17 @@ class Task:
         if not shortest <= max_length <= longest:
             raise UserError(f"--max_length must be from {shortest} to {longest} for this model.")
         self.tokenizer.model_max_length = max_length  # where `truncation=True` will cut
-        self.encoder = DocumentEncoder(self.tokenizer, max_length, settings["max_windows"])
+        reader = self.tokenizer
+        if restore_typos:
+            reader = RestoringTokenizer.learn(self.tokenizer, texts_of(corpus["train"]))
+            self.config = as_own(self.config)
+        self.encoder = DocumentEncoder(reader, max_length, settings["max_windows"])
         self.documents = cache(self._encode)
 
     def _encode(self, split: str) -> list[dict[str, Any]]:
+        """Return a split's documents before any noise."""
         rows = self.corpus[split]
-        documents = self.encoder.encode(rows["text"])
+        documents = self.encoder.encode(rows["text"], offsets=split in self.conditions.noise)
         for document, label in zip(documents, rows["label"][:], strict=True):
             document["labels"] = self._target(label)
         return documents
@@ -131,7 +148,25 @@ class Candidate:
     def load_model(self, checkpoint: Path) -> MultitaskModel:
         return MultitaskModel.from_pretrained(checkpoint)
 
+    def training_documents(self) -> TrainingDocuments:
+        documents = self._clean_documents("train")
+        if "train" not in self.task.conditions.noise:
+            return documents
+
+        def draw(rows: list[int], epoch: int) -> list[Document]:
+            typed = self.task.conditions.typed("train", rows, epoch)
+            return with_typos([documents[row] for row in rows], typed, self.task.encoder)
+
+        return FreshDocuments(len(documents), draw)
+
     def documents(self, split: str) -> Sequence[Document]:
+        documents = self._clean_documents(split)
+        if split not in self.task.conditions.noise:
+            return documents
+        typed = self.task.conditions.typed(split, range(len(documents)))
+        return with_typos(documents, typed, self.task.encoder)
+
+    def _clean_documents(self, split: str) -> Sequence[Document]:
         documents, tags = self.task.documents(split), self.task.encoder.tags
         if not self.n:
             return documents
@@ -172,12 +207,15 @@ class Candidate:
 
         explainer = Explainer(self.task.encoder, self.lexicon)
 
+        def text_of(row: int) -> str:
+            return self.task.conditions.typed("test", [row])[0].text
+
         def case(row: int, characters: int) -> dict[str, Any]:
-            text = test[row]["text"]
+            text = text_of(row)
             return {"text": text[:characters], "label": true[row], "prediction": predicted[row]}
 
         def mistake(row: int, confidence: float) -> dict[str, Any]:
-            text = test[row]["text"]
+            text = text_of(row)
             found = explainer([text], predictions.tags[row]) if self.n else []
             return {
                 **case(row, _QUOTED_CHARACTERS),
@@ -196,6 +234,6 @@ class Candidate:
         }
 
     def save_companions(self, folder: Path) -> None:
-        self.task.tokenizer.save_pretrained(folder)
+        self.task.encoder.tokenizer.save_pretrained(folder)
         if self.n:
             self.lexicon.save(folder)

@@ -36,8 +36,8 @@ class Explainer:
 
     def __call__(self, cells: Sequence[str], tags: np.ndarray) -> list[Evidence]:
         """Return the phrases in one document, whose text is the joined `cells`."""
-        texts = [join_texts(cells)]
-        (document,), (offsets,) = self.encoder.encode(texts), self.encoder.offsets(texts)
+        (document,) = self.encoder.encode([join_texts(cells)], offsets=True)
+        offsets = document["offsets"]
         known = _spans(self.encoder.tags(document["input_ids"], self.lexicon))
         spans = _whole_phrases(_spans(np.where(offsets[:, 0] < 0, 0, tags)), known)
         characters = [(c, int(offsets[i, 0]), int(offsets[j - 1, 1])) for c, i, j in spans]

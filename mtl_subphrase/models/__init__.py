@@ -1,6 +1,7 @@
-"""Models, and the collators that feed them."""
+"""Models, and the collators that feed them. Importing this registers ours with the Auto classes."""
 
 from mtl_subphrase.models.collator import Collator
 from mtl_subphrase.models.multitask import MultitaskModel, MultitaskOutput
+from mtl_subphrase.models.restoring_tokenizer import RestoringTokenizer
 
-__all__ = ["Collator", "MultitaskModel", "MultitaskOutput"]
+__all__ = ["Collator", "MultitaskModel", "MultitaskOutput", "RestoringTokenizer"]

@@ -100,7 +100,7 @@ class MultitaskModel(PreTrainedModel):
         if can_pack(config) and config._attn_implementation is None:
             kwargs.setdefault("attn_implementation", PACKED_ATTENTION)
         config_class: Any = type(config)
-        load = super(MultitaskModel, _with_stock_classifier(config_class)).from_pretrained
+        load = super(MultitaskModel, with_stock_classifier(config_class)).from_pretrained
         return load(name_or_path, config=config, **kwargs)
 
     def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
@@ -177,12 +177,13 @@ class MultitaskModel(PreTrainedModel):
 
 
 @cache
-def _with_stock_classifier(config_class: type[PreTrainedConfig]) -> type[MultitaskModel]:
-    if config_class not in MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING:
+def with_stock_classifier(config_class: type[PreTrainedConfig]) -> type[MultitaskModel]:
+    stock_config = getattr(config_class, "stock_class", config_class)
+    if stock_config not in MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING:
         raise UserError(
             f"transformers has no sequence classifier for '{config_class.model_type}' models. "
             "Choose an encoder such as FacebookAI/roberta-base."
         )
-    stock: Any = MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING[config_class]
+    stock: Any = MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING[stock_config]
     # The stock name is saved as the architecture, which serving tools go by.
     return type(stock.__name__, (MultitaskModel, stock), {"config_class": config_class})

@@ -84,14 +84,19 @@ _ARCHITECTURES = {
 }
 
 
+def encoder_type(config: PreTrainedConfig) -> str:
+    """Return the stock model type, also of a config that has one of ours in its place."""
+    return getattr(config, "encoder_type", config.model_type)
+
+
 def can_pack(config: PreTrainedConfig) -> bool:
     """Tell whether this architecture runs without padding."""
-    return config.model_type in _ARCHITECTURES and not getattr(config, "is_decoder", False)
+    return encoder_type(config) in _ARCHITECTURES and not getattr(config, "is_decoder", False)
 
 
 def has_bert_layers(config: PreTrainedConfig) -> bool:
     """Tell whether the encoder's layers have the modules and names of BERT's."""
-    return can_pack(config) and _ARCHITECTURES[config.model_type].has_bert_layers
+    return can_pack(config) and _ARCHITECTURES[encoder_type(config)].has_bert_layers
 
 
 def is_packed(config: PreTrainedConfig) -> bool:
@@ -105,7 +110,7 @@ def longest_input(config: PreTrainedConfig, stated: int) -> int:
     The tokenizer's `stated` limit may be a mere preference, so it counts only for encoders whose
     numbering of positions is unknown here.
     """
-    architecture = _ARCHITECTURES.get(config.model_type)
+    architecture = _ARCHITECTURES.get(encoder_type(config))
     positions = getattr(config, "max_position_embeddings", 0)
     if architecture is None:
         return min(positions, stated) if positions > 0 else stated
@@ -128,7 +133,7 @@ def run_packed(
     """
     if not is_packed(model.config):
         raise ValueError("This model was loaded with an attention that cannot take a pack.")
-    architecture = _ARCHITECTURES[model.config.model_type]
+    architecture = _ARCHITECTURES[encoder_type(model.config)]
     positions = pack.positions
     if architecture.positions_follow_padding_id:
         # The stock numbering skips the padding token, which a text can spell out.
@@ -146,7 +151,7 @@ def run_packed(
             pack=pack,
         ).last_hidden_state
     takes_mean = (
-        model.config.model_type == "modernbert" and model.config.classifier_pooling == "mean"
+        encoder_type(model.config) == "modernbert" and model.config.classifier_pooling == "mean"
     )
     pool = pack.mean if takes_mean else pack.first
     pooled = states[0] if shorten else pool(states.squeeze(0))
@@ -157,4 +162,4 @@ def logits_after_last_attention(model: Any, attended: Tensor, residual: Tensor) 
     """Finish a model with BERT's layers from the first tokens' rows (documents, width)."""
     layer = model.base_model.encoder.layer[-1]
     first = layer.feed_forward_chunk(layer.attention.output(attended, residual))
-    return _ARCHITECTURES[model.config.model_type].head(model, first)
+    return _ARCHITECTURES[encoder_type(model.config)].head(model, first)

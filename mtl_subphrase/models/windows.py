@@ -1,7 +1,7 @@
 """From texts to documents: token ids, in one window or several."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -36,12 +36,21 @@ class DocumentEncoder:
         self._limit = self.room * max_windows or None
         self._untagged = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
 
-    def encode(self, texts: Sequence[str]) -> list[dict[str, Any]]:
-        """Return each text's `input_ids` and `windows`."""
+    def encode(self, texts: Sequence[str], *, offsets: bool = False) -> list[dict[str, Any]]:
+        """Return each text's `input_ids` and `windows`.
+
+        `offsets` adds the characters that each token spans, with -1 for the special tokens.
+        """
+        if offsets and not self.tokenizer.is_fast:
+            raise UserError("This needs a tokenizer that gives offsets, and this model's does not.")
+        sides = [self._before, self._after]
+        if offsets:
+            sides = [np.column_stack([side, np.full((len(side), 2), -1)]) for side in sides]
         documents = []
-        for tokens in tokenize(texts, self.tokenizer, self._limit):
-            ids, lengths = self._frame(tokens, self._before, self._after)
-            documents.append({"input_ids": ids, "windows": lengths})
+        for tokens in tokenize(texts, self.tokenizer, self._limit, offsets=offsets):
+            rows, lengths = self._frame(tokens, *sides)
+            own = {"input_ids": rows[:, 0], "offsets": rows[:, 1:]} if offsets else {}
+            documents.append({"input_ids": rows, "windows": lengths, **own})
         return documents
 
     def tags(self, input_ids: np.ndarray, lexicon: Lexicon) -> np.ndarray:
@@ -49,12 +58,6 @@ class DocumentEncoder:
         ids = input_ids.tolist()
         tags = zip(ids, lexicon.tag(ids), strict=True)
         return np.array([IGNORE if i in self._untagged else tag for i, tag in tags], dtype=np.int16)
-
-    def offsets(self, texts: Sequence[str]) -> Iterator[np.ndarray]:
-        """Yield the characters that each of `input_ids` spans; -1 for the special tokens."""
-        before, after = (np.full((len(side), 2), -1) for side in (self._before, self._after))
-        for spans in tokenize(texts, self.tokenizer, self._limit, offsets=True):
-            yield self._frame(spans, before, after)[0]
 
     def _frame(
         self, tokens: np.ndarray, before: np.ndarray, after: np.ndarray

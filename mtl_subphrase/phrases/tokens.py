@@ -1,7 +1,7 @@
 """Tokenize many texts, or huge ones, in bounded memory."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,17 +20,22 @@ def tokenize(
     *,
     offsets: bool = False,
 ) -> Iterator[np.ndarray]:
-    """Yield the ids of each text's first `limit` tokens, or else where each starts and ends."""
+    """Yield the ids of each text's first `limit` tokens, or rows of id, start and end."""
 
-    def encode(batch: list[str]) -> Any:
-        return tokenizer(
+    def encode(batch: list[str]) -> list[np.ndarray]:
+        encoded = tokenizer(
             batch,
             add_special_tokens=False,
             return_attention_mask=False,
             return_token_type_ids=False,
             return_offsets_mapping=offsets,
             verbose=False,
-        )["offset_mapping" if offsets else "input_ids"]
+        )
+        ids = [np.array(own, dtype=np.int32) for own in encoded["input_ids"]]
+        if not offsets:
+            return ids
+        spans = (np.array(own, np.int32).reshape(-1, 2) for own in encoded["offset_mapping"])
+        return list(map(np.column_stack, zip(ids, spans, strict=True)))
 
     # A tokenizer reads a text whole before it truncates.
     enough = None if limit is None else limit * _CHARACTERS_PER_TOKEN
@@ -38,7 +43,7 @@ def tokenize(
         for text, tokens in zip(batch, encode([text[:enough] for text in batch]), strict=True):
             if limit and enough and len(text) > enough and len(tokens) < 2 * limit:
                 (tokens,) = encode([text])
-            yield np.array(tokens[:limit], dtype=np.int32).reshape((-1, 2) if offsets else -1)
+            yield tokens[:limit].copy()
 
 
 def _batches(texts: Sequence[str]) -> Iterator[list[str]]:

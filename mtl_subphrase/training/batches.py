@@ -1,6 +1,6 @@
 """Which documents each process trains on at each step."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,13 +20,27 @@ def deal(lengths: Sequence[int], hands: int) -> list[list[int]]:
     return dealt
 
 
+@dataclass(frozen=True)
+class FreshDocuments:
+    """Training documents that differ in every epoch. `draw` takes their rows and the epoch."""
+
+    size: int
+    draw: Callable[[list[int], int], Sequence[Document]]
+
+    def __len__(self) -> int:
+        return self.size
+
+
+TrainingDocuments = Sequence[Document] | FreshDocuments
+
+
 @dataclass
 class Batches:
     """An epoch's steps. They depend on the seed and the epoch alone, so every process knows the
     whole batch without a message, and no row is repeated to even the shares out.
     """
 
-    dataset: Sequence[Document]
+    dataset: TrainingDocuments
     batch_size: int
     seed: int
     shuffle: bool = True
@@ -46,5 +60,8 @@ class Batches:
         if self.shuffle:
             np.random.default_rng([self.seed, self.epoch]).shuffle(order)
         for step in range(self.first_step, len(self)):
-            rows = order[step * self.batch_size : (step + 1) * self.batch_size]
-            yield {"documents": [self.dataset[row] for row in rows.tolist()]}
+            rows = order[step * self.batch_size : (step + 1) * self.batch_size].tolist()
+            if isinstance(self.dataset, FreshDocuments):
+                yield {"documents": self.dataset.draw(rows, self.epoch)}
+            else:
+                yield {"documents": [self.dataset[row] for row in rows]}

@@ -7,14 +7,10 @@ from typing import Any
 
 from huggingface_hub import ModelCardData
 
-from mtl_subphrase.atomic import staged
+from mtl_subphrase.atomic import write_text
 from mtl_subphrase.data import catalogue
+from mtl_subphrase.evaluation.markup import markdown_table
 from mtl_subphrase.evaluation.metrics import AVERAGES
-
-
-def _escape(text: str) -> str:
-    """Keep a class name from acting as Markdown or HTML."""
-    return re.sub(r"[^\w .,-]|_", lambda match: f"&#{ord(match[0])};", text)
 
 
 def _public_name(name: str) -> str | None:
@@ -22,10 +18,6 @@ def _public_name(name: str) -> str | None:
         return name.lower()
     is_hub_id = re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name) and not Path(name).exists()
     return name if is_hub_id else None
-
-
-def _table(header: list[str], rows: list[list[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
 def _usage_notes(results: dict[str, Any]) -> Iterator[str]:
@@ -37,6 +29,20 @@ def _usage_notes(results: dict[str, Any]) -> Iterator[str]:
         yield (
             "A text can have several labels: pass `top_k=None`, and keep each class whose score "
             "reaches its entry of `multitask.thresholds` in `config.json`."
+        )
+    noise = results["noise"]
+    if "operations" in noise:
+        yield (
+            f"It was trained under the protocol {noise['protocol']}, on typos "
+            f"({', '.join(noise['operations'])}) at p {'up to' if noise['varied'] else '='} "
+            f"{noise['level']:g}."
+        )
+    if noise["protocol"] == "noisy-both":
+        yield "The scores below are on spell-checked texts with such typos."
+    if noise["restores_typos"]:
+        yield (
+            "Its tokenizer restores mistyped words, so it loads only with the package "
+            "mtl_subphrase. `tokenizer.json` lists words of the training texts, with their counts."
         )
     if len(arguments["text_column"] or []) > 1:
         yield "It was trained on several columns, joined by line breaks."
@@ -59,7 +65,7 @@ def write_model_card(folder: Path, results: dict[str, Any]) -> None:
     ]
     classes = [
         [
-            _escape(name),
+            name,
             *(f"{row[key]:.3f}" for key in ("precision", "recall", "f1")),
             str(row["support"]),
         ]
@@ -71,6 +77,7 @@ def write_model_card(folder: Path, results: dict[str, Any]) -> None:
         "which are fragments of the training texts. Stock transformers ignores the `tagger` "
         "weights."
     )
+    own_import = "import mtl_subphrase.models\n" * results["noise"]["restores_typos"]
     card = f"""---
 {metadata.to_yaml()}
 ---
@@ -83,7 +90,7 @@ Fine-tuned from {f"`{encoder}`" if encoder else "a local encoder"} with mtl_subp
 ## How to load it
 
 ```python
-from transformers import pipeline
+{own_import}from transformers import pipeline
 
 classify = pipeline("text-classification", "path/to/model", truncation=True)
 classify("Your text")
@@ -101,9 +108,9 @@ the encoder may limit how this model is used.
 
 One run with seed {results["seed"]}, chosen on validation.
 
-{_table(["split", "macro-F1", "micro-F1", "weighted F1", "accuracy"], averages)}
+{markdown_table(["split", "macro-F1", "micro-F1", "weighted F1", "accuracy"], averages)}
 
-{_table(["class", "precision", "recall", "F1", "test documents"], classes)}
+{markdown_table(["class", "precision", "recall", "F1", "test documents"], classes)}
 """
     (folder / "README.md").write_text(card, encoding="utf-8")
 
@@ -113,5 +120,4 @@ def name_repository(folder: Path, repository: str) -> None:
     card = folder / "README.md"
     call = 'pipeline("text-classification", '
     text = re.sub(rf'{re.escape(call)}"[^"]*"', f'{call}"{repository}"', card.read_text("utf-8"))
-    with staged(card) as path:
-        path.write_text(text, encoding="utf-8")
+    write_text(card, text)

@@ -18,6 +18,10 @@ _INCIDENTAL = (
 )  # fmt: skip
 
 
+def is_incidental(setting: str) -> bool:
+    return setting.startswith(_INCIDENTAL)
+
+
 def versions() -> dict[str, str]:
     libraries = {name: version(name) for name in _LIBRARIES}
     return {"mtl_subphrase": __version__, "python": platform.python_version(), **libraries}
@@ -40,6 +44,6 @@ def identity_of(args: RunArguments, *others: Any, fingerprint: str) -> dict[str,
     chosen = {
         name: value
         for name, value in arguments_of(args, *others).items()
-        if value != defaults.get(name, MISSING) and not name.startswith(_INCIDENTAL)
+        if value != defaults.get(name, MISSING) and not is_incidental(name)
     }
     return {**chosen, "data": fingerprint[:16], "processes": args.world_size}

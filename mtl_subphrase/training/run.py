@@ -20,6 +20,7 @@ from mtl_subphrase.models.splitter import Splitter
 from mtl_subphrase.phrases.lexicon import Lexicon
 from mtl_subphrase.training import hardware, hub, provenance
 from mtl_subphrase.training.arguments import RunArguments
+from mtl_subphrase.training.batches import TrainingDocuments
 from mtl_subphrase.training.checkpoints import Checkpoints, merit
 from mtl_subphrase.training.model_card import write_model_card
 from mtl_subphrase.training.run_folder import RunFolder
@@ -39,6 +40,8 @@ class Candidate(Protocol):
     def new_model(self) -> PreTrainedModel: ...
 
     def load_model(self, checkpoint: Path) -> PreTrainedModel: ...
+
+    def training_documents(self) -> TrainingDocuments: ...
 
     def documents(self, split: str) -> Sequence[Document]: ...
 
@@ -60,8 +63,12 @@ def run(
     corpus: DatasetDict,
     args: RunArguments,
     *other_arguments: Any,
+    noise: dict[str, Any],
 ) -> dict[str, Any]:
-    """Bring the run in `args.output_dir` to its end, and return its results."""
+    """Bring the run in `args.output_dir` to its end, and return its results.
+
+    `noise` says, for the results, what was done to the texts.
+    """
     folder = RunFolder(Path(str(args.output_dir)))
     data = {"fingerprint": fingerprint(corpus), "rows": dict(corpus.num_rows)}
     data["class_sizes"] = dict(class_sizes(corpus["train"]).most_common())
@@ -69,12 +76,13 @@ def run(
     identity = provenance.identity_of(args, *other_arguments, fingerprint=str(data["fingerprint"]))
     inputs = [arguments["dataset"], arguments["model_name_or_path"]]
     if args.push_to_hub:
-        _on_main(args, lambda: hub.open_repository(args))
+        on_main(args, lambda: hub.open_repository(args))
     try:
         overwrite = args.overwrite_output_dir
-        if not _on_main(args, lambda: folder.claim(identity, overwrite=overwrite, inputs=inputs)):
-            _complete(make_candidates(), folder, args, {"data": data, "arguments": arguments})
-        results = _on_main(args, lambda: read_json(folder.results))
+        if not on_main(args, lambda: folder.claim(identity, overwrite=overwrite, inputs=inputs)):
+            origin = {"data": data, "noise": noise, "arguments": arguments}
+            _complete(make_candidates(), folder, args, origin)
+        results = on_main(args, lambda: read_json(folder.results))
         if args.push_to_hub and args.process_index == 0:
             hub.push(folder.model, args)
         return results
@@ -82,7 +90,7 @@ def run(
         folder.release()
 
 
-def _on_main(args: RunArguments, action: Callable[[], Result]) -> Result:
+def on_main(args: RunArguments, action: Callable[[], Result]) -> Result:
     """Act on the main process, and give every process the result or the user's error."""
     outcome: list[Any] = [None]
     if args.process_index == 0:
@@ -159,7 +167,7 @@ def _train(candidate: Candidate, place: Path, args: RunArguments) -> Checkpoints
     trainer = Trainer(
         candidate.new_model(),
         args,
-        train_dataset=candidate.documents("train"),
+        train_dataset=candidate.training_documents(),
         eval_dataset=candidate.documents("validation"),
         score=candidate.validation_scores,
         callbacks=[checkpoints],

@@ -14,7 +14,8 @@ from mtl_subphrase.errors import UserError
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
-_OUR_NAMES = re.compile(r"model|results\.json|report\.html|checkpoint-\d+|n-\d+")
+STUDIES = "robustness"  # of this run's model, so they go when it goes
+_OUR_NAMES = re.compile(rf"{STUDIES}|model|results\.json|report\.html|checkpoint-\d+|n-\d+")
 _CURE = "Choose another --output_dir, or add --overwrite_output_dir to replace it."
 
 
@@ -64,6 +65,10 @@ class RunFolder:
             write_json(self._run, {"format_version": FORMAT_VERSION, "identity": identity})
         _remove(list(self.path.glob(f"{STAGING_PREFIX}*")))
         return False
+
+    def remove_checkpoints(self) -> None:
+        """Free the disk of a finished run, which needs only its model."""
+        _remove([p for p in self.path.iterdir() if re.fullmatch(r"(checkpoint|n)-\d+", p.name)])
 
     def release(self) -> None:
         self._lock.release()

@@ -19,7 +19,7 @@ from mtl_subphrase.models.collator import Collator, Document
 from mtl_subphrase.models.packing import is_packed
 from mtl_subphrase.models.splitter import Splitter, is_out_of_memory
 from mtl_subphrase.training.arguments import RunArguments
-from mtl_subphrase.training.batches import Batches, deal
+from mtl_subphrase.training.batches import Batches, FreshDocuments, TrainingDocuments, deal
 from mtl_subphrase.training.clipping import clip_in_next_step
 from mtl_subphrase.training.progress import Progress
 from mtl_subphrase.training.used_rows import only_used_rows
@@ -42,7 +42,7 @@ class Trainer(transformers.Trainer):
         model: PreTrainedModel,
         args: RunArguments,
         *,
-        train_dataset: Sequence[Document],
+        train_dataset: TrainingDocuments,
         eval_dataset: Sequence[Document],
         score: Callable[[Predictions], dict[str, float]],
         **kwargs: Any,
@@ -70,9 +70,11 @@ class Trainer(transformers.Trainer):
         self.add_callback(Progress)
 
     def train(self, *args: Any, **kwargs: Any) -> TrainOutput:
-        if self.args.weight_decay or self.args.optim not in _STILL_WITHOUT_GRADIENT:
+        documents = self.batches.dataset
+        moves_unused = self.args.weight_decay or self.args.optim not in _STILL_WITHOUT_GRADIENT
+        if moves_unused or isinstance(documents, FreshDocuments):  # typos can bring any token
             return super().train(*args, **kwargs)
-        with only_used_rows(self.collator.model, self.batches.dataset):
+        with only_used_rows(self.collator.model, documents):
             return super().train(*args, **kwargs)
 
     def get_train_dataloader(self) -> Any:

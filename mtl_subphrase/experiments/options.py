@@ -1,6 +1,7 @@
-"""Parse flags, with a YAML file as their defaults."""
+"""From flags, YAML or keywords to the dataclasses that hold settings."""
 
 import argparse
+import difflib
 import json
 from collections.abc import Sequence
 from dataclasses import fields
@@ -19,7 +20,7 @@ class _Parser(HfArgumentParser):
         raise UserError(f"{message}. --help lists the flags.")
 
 
-def parse(command: str, groups: list[Any], argv: Sequence[str]) -> tuple[Any, ...]:
+def parse(command: str, groups: Sequence[Any], argv: Sequence[str]) -> tuple[Any, ...]:
     """Return one instance of each dataclass in `groups`."""
     config_parser = _Parser(add_help=False, allow_abbrev=False)
     config_parser.add_argument("--config", type=Path, help="A YAML file of settings. Flags win.")
@@ -31,32 +32,52 @@ def parse(command: str, groups: list[Any], argv: Sequence[str]) -> tuple[Any, ..
         parents=[config_parser],
         allow_abbrev=False,
     )
-    names = [[field.name for field in fields(group) if field.init] for group in groups]
-    # As flags, a file's values get the same types and checks. YAML reads 3e-5 as a string.
-    known, given = {name for own in names for name in own}, {arg.split("=")[0] for arg in argv}
-    defaults = _as_flags(config, known, given) if config else []
+    given = {arg.split("=")[0] for arg in argv}
+    settings = read_yaml(config) if config else {}
+    # Without those given, or a flag that can be repeated would add to the file's value.
+    defaults = as_flags(
+        {k: v for k, v in settings.items() if f"--{k}" not in given}, groups, config
+    )
     values = vars(parser.parse_args([*defaults, *argv]))
+    return share_out({name: values[name] for name in _names(*groups)}, groups)
+
+
+def share_out(settings: dict[str, Any], groups: Sequence[Any]) -> tuple[Any, ...]:
+    """Return one instance of each dataclass in `groups`, from values of the right types."""
+    _refuse_unknown(settings, groups, "The call")
     return tuple(
-        group(**{name: values[name] for name in own})
-        for group, own in zip(groups, names, strict=True)
+        group(**{name: settings[name] for name in _names(group) & settings.keys()})
+        for group in groups
     )
 
 
-def _as_flags(path: Path, known: set[str], given: set[str]) -> list[str]:
+def read_yaml(path: Path) -> dict[str, Any]:
     try:
         settings = yaml.safe_load(path.read_bytes()) or {}
     except (OSError, yaml.YAMLError) as error:
-        raise UserError(f"Could not read --config {path}: {error}") from error
+        raise UserError(f"Could not read the config {path}: {error}") from error
     if not isinstance(settings, dict):
         raise UserError(f"{path} must hold lines of `name: value`.")
+    return settings
+
+
+def _names(*groups: Any) -> set[str]:
+    return {field.name for group in groups for field in fields(group) if field.init}
+
+
+def _refuse_unknown(settings: dict[str, Any], groups: Sequence[Any], source: object) -> None:
+    known = _names(*groups)
     if unknown := [str(name) for name in settings if name not in known]:
-        raise UserError(
-            f"{path} has unknown settings: {', '.join(unknown)}. --help lists them all."
-        )
+        close = difflib.get_close_matches(unknown[0], known, n=1)
+        hint = f"Is it '{close[0]}'?" if close else "--help lists them all."
+        raise UserError(f"{source} has unknown settings: {', '.join(unknown)}. {hint}")
+
+
+def as_flags(settings: dict[str, Any], groups: Sequence[Any], source: object) -> list[str]:
+    """As flags, a file's values get the same types and checks. YAML reads 3e-5 as a string."""
+    _refuse_unknown(settings, groups, source)
     flags = []
     for name, value in settings.items():
-        if f"--{name}" in given:  # or a flag that can be repeated would add to the file's value
-            continue
         if isinstance(value, list):
             flags += [f"--{name}", *map(str, value)]
         elif isinstance(value, bool):

@@ -1,0 +1,85 @@
+"""Train a grid of runs, one after another, and go on where it stopped."""
+
+import logging
+import os
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+from mtl_subphrase.atomic import read_json
+from mtl_subphrase.data.arguments import DataArguments, ReadingArguments
+from mtl_subphrase.errors import UserError
+from mtl_subphrase.experiments import robustness
+from mtl_subphrase.experiments.grid import Grid, Settings, read_grid
+from mtl_subphrase.experiments.multitask import ARGUMENT_GROUPS, train_multitask
+from mtl_subphrase.experiments.options import as_flags, parse
+from mtl_subphrase.experiments.robustness_arguments import RobustnessArguments
+from mtl_subphrase.training.run import on_main
+from mtl_subphrase.training.run_folder import STUDIES, RunFolder
+
+logger = logging.getLogger(__name__)
+
+
+def run_sweep(
+    config: str | os.PathLike[str],
+    output_dir: str | os.PathLike[str] | None = None,
+    *,
+    dry_run: bool = False,
+) -> list[Path]:
+    """Bring every run of a YAML grid to its end, and return their folders.
+
+    All settings are checked before the first run. A run that fails does not stop the others.
+    """
+    grid = read_grid(Path(config), None if output_dir is None else Path(output_dir))
+    studies = {}
+    for name, settings in grid.studies.items():
+        (studies[name],) = _parsed(settings, [RobustnessArguments], config)
+        studies[name].make_noise(0, 0)
+    for settings in grid.runs:
+        _, protocol, method, args = _parsed(settings, ARGUMENT_GROUPS, config)
+        protocol.training_noise(0, robust=method.robust)
+        if args.overwrite_output_dir or args.push_to_hub:
+            raise UserError("A sweep takes neither overwrite_output_dir nor push_to_hub.")
+    folders = [Path(settings["output_dir"]) for settings in grid.runs]
+    failures = []
+    for number, settings in enumerate([] if dry_run else grid.runs, 1):
+        logger.info("Run %d of %d: %s", number, len(grid.runs), settings["output_dir"])
+        try:
+            _complete(_parsed(settings, ARGUMENT_GROUPS, config), studies, grid)
+        except UserError as error:
+            failures.append(f"{settings['output_dir']}: {error}")
+            logger.error("This run failed. %s", error)
+    if failures:
+        raise UserError(
+            f"{len(failures)} of {len(folders)} runs failed; the same command tries them again. "
+            f"The first was {failures[0]}"
+        )
+    return folders
+
+
+def _parsed(settings: Settings, groups: Any, source: object) -> tuple[Any, ...]:
+    own = dict(settings)
+    defaults = [f"--config={own.pop('config')}"] if "config" in own else []
+    return parse("sweep", groups, [*defaults, *as_flags(own, groups, source)])
+
+
+def _complete(groups: tuple[Any, ...], studies: dict[str, RobustnessArguments], grid: Grid) -> None:
+    data, *_, args = groups
+    train_multitask(*groups)
+    folder = RunFolder(Path(args.output_dir))
+
+    def finish() -> None:
+        if not grid.keep_checkpoints:
+            folder.remove_checkpoints()
+        for name, study in studies.items():
+            _study(folder.path, name, study, data)
+
+    on_main(args, finish)
+
+
+def _study(run: Path, name: str, study: RobustnessArguments, data: DataArguments) -> None:
+    names = [*(field.name for field in fields(ReadingArguments)), "max_eval_samples"]
+    options = asdict(study) | {name: getattr(data, name) for name in names}
+    stored = run / STUDIES / name / robustness.FILE_NAME
+    if not stored.exists() or read_json(stored)["arguments"] != options:
+        robustness.measure_robustness(run, data.dataset, stored.parent, **options)

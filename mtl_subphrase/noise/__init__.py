@@ -1,0 +1,1 @@
+"""Typos: making them, correcting them, and the protocols that use both."""

@@ -1,0 +1,53 @@
+"""The three protocols of Malykh and Lyalin (2018)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+from datasets import Dataset, DatasetDict
+
+from mtl_subphrase.noise.aligned import Aligned
+from mtl_subphrase.noise.arguments import ProtocolArguments
+from mtl_subphrase.noise.typos import Noise
+
+# Held-out splits keep one draw, which no training epoch shares.
+_EPOCH_OF = {"validation": -1, "test": -2}
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """A corpus without added typos, and the noise of those splits that get some."""
+
+    corpus: DatasetDict
+    noise: dict[str, Noise]
+    description: dict[str, Any]
+
+    def typed(self, split: str, rows: Sequence[int], epoch: int = 0) -> list[Aligned]:
+        """Return rows' texts as a model is to see them."""
+        texts = self.corpus[split][rows]["text"]
+        noise = self.noise.get(split, Noise(0))
+        return noise.aligned(texts, epoch=_EPOCH_OF.get(split, epoch), rows=rows)
+
+
+def apply_protocol(
+    corpus: DatasetDict, arguments: ProtocolArguments, noise: Noise | None
+) -> Conditions:
+    """Spell-check what the protocol says. Validation is always treated as test is."""
+    description: dict[str, Any] = {"protocol": arguments.protocol, "level": 0.0}
+    if noise is None:
+        return Conditions(corpus, {}, description)
+    description |= {"level": noise.p, "varied": noise.varied, **noise.describe()}
+    splits = list(corpus) if arguments.protocol == "noisy-both" else ["train"]
+    if arguments.protocol != "original":
+        from mtl_subphrase.noise.spellcheck import choose_speller
+
+        speller = choose_speller(arguments, corpus["train"]["text"])
+        description["speller"] = speller.name
+        corpus = DatasetDict(corpus)
+        for split in splits:
+            checked = pa.array(speller.texts(corpus[split]["text"][:]), pa.large_string())
+            corpus[split] = Dataset(
+                pa.table({"text": checked, "label": corpus[split].data["label"]})
+            )
+    return Conditions(corpus, dict.fromkeys(splits, noise) if noise.p else {}, description)
