@@ -23,6 +23,7 @@ from mtl_subphrase.atomic import write_json
 from mtl_subphrase.data.arguments import DataArguments
 from mtl_subphrase.data.corpus import class_names
 from mtl_subphrase.experiments.multitask import MultitaskArguments, train_multitask
+from mtl_subphrase.noise.arguments import ProtocolArguments
 from mtl_subphrase.training import hardware, provenance
 from mtl_subphrase.training.arguments import RunArguments
 
@@ -30,6 +31,7 @@ from mtl_subphrase.training.arguments import RunArguments
 def ours(options: argparse.Namespace, settings: dict[str, Any]) -> float:
     results = train_multitask(
         DataArguments(dataset=options.dataset),
+        ProtocolArguments(),
         MultitaskArguments(model_name_or_path=options.model, n=[0], loss="ce"),
         RunArguments(**settings, head_learning_rate=options.learning_rate, eval_strategy="no"),
     )

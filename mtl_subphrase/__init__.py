@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from mtl_subphrase.errors import UserError as UserError
     from mtl_subphrase.experiments.api import Run as Run
     from mtl_subphrase.experiments.api import train as train
+    from mtl_subphrase.experiments.report import report_runs as report_runs
     from mtl_subphrase.experiments.robustness import measure_robustness as measure_robustness
     from mtl_subphrase.experiments.sweep import run_sweep as run_sweep
     from mtl_subphrase.inference.classifier import Classifier as Classifier
@@ -46,6 +47,7 @@ _MODULE_OF = {
     "mine_lexicons": "phrases.miner",
     "predict_file": "inference.files",
     "read_misspellings": "noise.misspellings",
+    "report_runs": "experiments.report",
     "run_sweep": "experiments.sweep",
     "train": "experiments.api",
 }

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 from mtl_subphrase.data.arguments import ReadingArguments, SplitArguments
 from mtl_subphrase.errors import UserError
+from mtl_subphrase.experiments.robustness_arguments import MODEL_OPTIONS
 
 MODEL_HELP = "a run's folder, a model's folder, an ONNX export or a Hub id"
 READING = tuple(field.name for field in fields(ReadingArguments))
@@ -53,5 +54,4 @@ def given_for(settings: Any, options: argparse.Namespace) -> dict[str, Any]:
 
 
 def model_options(options: argparse.Namespace) -> dict[str, Any]:
-    names = ("precision", "device", "max_windows", "batch_size")
-    return {name: getattr(options, name) for name in names}
+    return {name: getattr(options, name) for name in MODEL_OPTIONS}

@@ -15,13 +15,14 @@ class PinnedFile:
     """A file at a fixed commit of a GitHub repository."""
 
     path: str  # owner/repository/commit/path
-    sha256: str
+    checksum: str  # SHA-256, or the 40 digits of its git blob id
 
     def fetch(self) -> bytes:
         host = os.environ.get("MTL_SUBPHRASE_MIRROR") or "https://raw.githubusercontent.com"
         url = f"{host.rstrip('/')}/{self.path}"
         with urllib.request.urlopen(url, timeout=TIMEOUT_SECONDS) as response:
             content: bytes = response.read()
-        if hashlib.sha256(content).hexdigest() != self.sha256:
+        blob = hashlib.sha1(b"blob %d\0%b" % (len(content), content))
+        if self.checksum not in (hashlib.sha256(content).hexdigest(), blob.hexdigest()):
             raise UserError(f"{url} does not match its checksum")
         return content

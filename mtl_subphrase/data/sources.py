@@ -18,6 +18,7 @@ from mtl_subphrase.data.formats import READER_OF_SUFFIX, read_file
 from mtl_subphrase.data.formats.arrow import read_dataset, read_frame
 from mtl_subphrase.data.formats.folders import SPLIT_OF_NAME, read_folder
 from mtl_subphrase.data.table import Table
+from mtl_subphrase.data.upstream import as_in_rutweetcorp_study
 from mtl_subphrase.errors import UserError
 
 logger = logging.getLogger(__name__)
@@ -41,6 +42,8 @@ def open_tables(source: Source, options: ReadingArguments) -> dict[str, Table]:
     name, path = os.fspath(source), Path(source).expanduser()
     if isinstance(source, str) and name.lower() in catalogue.NAMES:
         path = catalogue.locate(name.lower())
+        if name.lower().startswith("rutweetcorp"):
+            return as_in_rutweetcorp_study(read_folder(path, options))
     if path.is_dir():
         return read_folder(path, options)
     if path.is_file():

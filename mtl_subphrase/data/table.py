@@ -1,6 +1,6 @@
 """What every format is read into."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -13,6 +13,7 @@ from mtl_subphrase.errors import UserError
 MAX_CELL_CHARACTERS = 10_000_000
 MAX_COLUMNS = 5_000
 HEAD_ROWS = 1_000
+_BATCH_ROWS, _BATCH_CHARACTERS = 1024, 4_000_000
 
 Row = Sequence[Any]
 
@@ -49,6 +50,18 @@ class Table:
     @cached_property
     def head(self) -> list[Row]:
         return list(islice(self, HEAD_ROWS))
+
+
+def in_batches(all_rows: Iterable[Row]) -> Iterator[list[Row]]:
+    rows, size = [], 0
+    for row in all_rows:
+        rows.append(row)
+        size += sum(len(cell) for cell in row if isinstance(cell, str))
+        if len(rows) == _BATCH_ROWS or size > _BATCH_CHARACTERS:
+            yield rows
+            rows, size = [], 0
+    if rows:
+        yield rows
 
 
 def concatenate(name: str, parts: list[Table]) -> Table:

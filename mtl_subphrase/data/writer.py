@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 
 from mtl_subphrase.atomic import staged
 from mtl_subphrase.data.cells import as_text
-from mtl_subphrase.data.table import Row
+from mtl_subphrase.data.table import Row, Table
 from mtl_subphrase.errors import UserError, printable
 
 Batches = Iterable[Sequence[Row]]
@@ -30,10 +30,23 @@ def check_output(path: Path, source: object) -> None:
     """Refuse a format that cannot be written, and a path that is the input or lies in it."""
     if path.suffix.lower() not in _SUFFIXES or path.is_dir():
         raise UserError(f"--output must be a file that ends in one of {', '.join(_SUFFIXES)}.")
+    check_is_not_input(path, source)
+
+
+def check_is_not_input(path: Path, source: object) -> None:
     if isinstance(source, str | os.PathLike) and (input := Path(source).expanduser()).exists():
         places = [path.resolve(), *path.resolve().parents]
         if any(place.exists() and place.samefile(input) for place in places):
             raise UserError(f"--output {path} would change the input. Choose another path.")
+
+
+def write_rows(path: Path | None, schema: pa.Schema, batches: Batches, *, source: Table) -> None:
+    """Write rows that were made from `source`, to a file or as CSV to standard output."""
+    if path is None:
+        write_standard_output(schema.names, batches)
+    else:
+        is_plain = source.details.get("encoding", "utf-8") in ("utf-8", "ascii")
+        write_file(path, schema, batches, for_excel="sheet" in source.details or not is_plain)
 
 
 def write_file(path: Path, schema: pa.Schema, batches: Batches, *, for_excel: bool) -> None:

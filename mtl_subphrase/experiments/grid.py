@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.experiments.options import read_yaml
+from mtl_subphrase.names import slug
 
 MAX_RUNS = 10_000
 _KEY_OF_SETTING = {
@@ -84,11 +84,6 @@ def read_grid(path: Path, output_dir: Path | None = None) -> Grid:
         {slug(name): _settings(own, f"the study {name}") for name, own in studies.items()},
         bool(config.get("keep_checkpoints")),
     )
-
-
-def slug(name: object) -> str:
-    """Return a name that is safe for one file or folder."""
-    return re.sub(r"[^\w.-]+", "_", str(name)).strip("._")[-80:] or "_"
 
 
 def _settings(value: Any, name: str) -> Settings:

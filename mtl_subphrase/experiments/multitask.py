@@ -1,7 +1,6 @@
 """Classify documents and tag their class phrases jointly (Kimura, Komamizu and Hatano, 2022)."""
 
 import logging
-import re
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -15,6 +14,7 @@ from mtl_subphrase.data.sources import Source
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.experiments.multitask_task import Task
 from mtl_subphrase.models.restoring_tokenizer import RestoringTokenizer
+from mtl_subphrase.names import slug
 from mtl_subphrase.noise.arguments import ProtocolArguments
 from mtl_subphrase.noise.protocols import apply_protocol
 from mtl_subphrase.phrases.miner import check_settings
@@ -78,7 +78,7 @@ def train_multitask(
             *["robust"] * method.robust,
             *[protocol.protocol, f"p{protocol.level:g}"] * (protocol.protocol != "original"),
         ]
-        name = re.sub(r"[^\w.-]", "_", "-".join(parts))
+        name = slug("-".join(parts))
         args.output_dir = str(Path("runs", f"{name}-seed{args.seed}"))
     noise = protocol.training_noise(args.seed_for_data, robust=method.robust)
     labelled = read_labelled(data.dataset if source is None else source, data)

@@ -19,7 +19,7 @@ from mtl_subphrase.evaluation.curves import write_curves
 from mtl_subphrase.evaluation.intervals import CONFIDENCE, over_rows
 from mtl_subphrase.evaluation.metrics import AVERAGES, class_scores
 from mtl_subphrase.evaluation.mistakes import as_set
-from mtl_subphrase.experiments.robustness_arguments import RobustnessArguments
+from mtl_subphrase.experiments.robustness_arguments import MODEL_OPTIONS, RobustnessArguments
 from mtl_subphrase.inference.classifier import Classifier, model_folder
 from mtl_subphrase.inference.decoding import Decoder
 from mtl_subphrase.models.multitask import settings_of
@@ -32,7 +32,6 @@ logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 FILE_NAME = "robustness.json"
-_LOADING = ("precision", "device", "max_windows", "batch_size")
 _NUM_EXAMPLES, _QUOTED_CHARACTERS = 5, 400
 
 Model = str | os.PathLike[str]
@@ -74,7 +73,7 @@ def measure_robustness(
     `options` are the flags of `mtl-subphrase robustness`.
     """
     own = {f.name: options.pop(f.name) for f in fields(RobustnessArguments) if f.name in options}
-    loading = {name: options.pop(name) for name in _LOADING if name in options}
+    loading = {name: options.pop(name) for name in MODEL_OPTIONS if name in options}
     arguments = RobustnessArguments(**own)
     noises = [noise := arguments.make_noise(0, arguments.seed)]
     noises += [replace(noise, p=p) for p in arguments.levels[1:]]

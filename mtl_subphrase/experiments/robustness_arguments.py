@@ -7,6 +7,8 @@ from mtl_subphrase.errors import UserError
 from mtl_subphrase.evaluation.markup import TITLE_OF_METRIC
 from mtl_subphrase.noise.arguments import NoiseArguments
 
+MODEL_OPTIONS = ("precision", "device", "max_windows", "batch_size")  # of `Classifier.load`
+
 
 @dataclass(kw_only=True)
 class RobustnessArguments(NoiseArguments):

@@ -13,7 +13,7 @@ from mtl_subphrase.experiments import robustness
 from mtl_subphrase.experiments.grid import Grid, Settings, read_grid
 from mtl_subphrase.experiments.multitask import ARGUMENT_GROUPS, train_multitask
 from mtl_subphrase.experiments.options import as_flags, parse
-from mtl_subphrase.experiments.robustness_arguments import RobustnessArguments
+from mtl_subphrase.experiments.robustness_arguments import MODEL_OPTIONS, RobustnessArguments
 from mtl_subphrase.training.run import on_main
 from mtl_subphrase.training.run_folder import STUDIES, RunFolder
 
@@ -31,10 +31,7 @@ def run_sweep(
     All settings are checked before the first run. A run that fails does not stop the others.
     """
     grid = read_grid(Path(config), None if output_dir is None else Path(output_dir))
-    studies = {}
-    for name, settings in grid.studies.items():
-        (studies[name],) = _parsed(settings, [RobustnessArguments], config)
-        studies[name].make_noise(0, 0)
+    studies = {name: _checked_study(own, config) for name, own in grid.studies.items()}
     for settings in grid.runs:
         _, protocol, method, args = _parsed(settings, ARGUMENT_GROUPS, config)
         protocol.training_noise(0, robust=method.robust)
@@ -63,7 +60,15 @@ def _parsed(settings: Settings, groups: Any, source: object) -> tuple[Any, ...]:
     return parse("sweep", groups, [*defaults, *as_flags(own, groups, source)])
 
 
-def _complete(groups: tuple[Any, ...], studies: dict[str, RobustnessArguments], grid: Grid) -> None:
+def _checked_study(settings: Settings, source: object) -> Settings:
+    loading = {name: settings[name] for name in MODEL_OPTIONS if name in settings}
+    rest = {name: value for name, value in settings.items() if name not in loading}
+    (study,) = _parsed(rest, [RobustnessArguments], source)
+    study.make_noise(0, 0)
+    return asdict(study) | loading
+
+
+def _complete(groups: tuple[Any, ...], studies: dict[str, Settings], grid: Grid) -> None:
     data, *_, args = groups
     train_multitask(*groups)
     folder = RunFolder(Path(args.output_dir))
@@ -77,9 +82,9 @@ def _complete(groups: tuple[Any, ...], studies: dict[str, RobustnessArguments], 
     on_main(args, finish)
 
 
-def _study(run: Path, name: str, study: RobustnessArguments, data: DataArguments) -> None:
+def _study(run: Path, name: str, study: Settings, data: DataArguments) -> None:
     names = [*(field.name for field in fields(ReadingArguments)), "max_eval_samples"]
-    options = asdict(study) | {name: getattr(data, name) for name in names}
+    options = study | {name: getattr(data, name) for name in names}
     stored = run / STUDIES / name / robustness.FILE_NAME
     if not stored.exists() or read_json(stored)["arguments"] != options:
         robustness.measure_robustness(run, data.dataset, stored.parent, **options)

@@ -13,14 +13,12 @@ from tqdm.auto import tqdm
 from mtl_subphrase.data.arguments import ReadingArguments
 from mtl_subphrase.data.columns import text_columns, text_reader
 from mtl_subphrase.data.sources import Source, open_table
-from mtl_subphrase.data.table import Row, Table
-from mtl_subphrase.data.writer import check_output, write_file, write_standard_output
+from mtl_subphrase.data.table import Row, Table, in_batches
+from mtl_subphrase.data.writer import check_output, write_rows
 from mtl_subphrase.inference.classifier import Classifier, Prediction
 
 logger = logging.getLogger(__name__)
 
-_BATCH_ROWS = 1024
-_BATCH_CHARACTERS = 4_000_000
 _PHRASE = pa.struct(
     {"text": pa.string(), "label": pa.string(), "column": pa.string()}
     | {"start": pa.int64(), "end": pa.int64()}
@@ -64,7 +62,7 @@ def predict_file(
     def batches() -> Iterator[list[Row]]:
         empty = 0
         with tqdm(total=total, unit="row", disable=not sys.stderr.isatty()) as bar:
-            for rows in _batches(table):
+            for rows in in_batches(table):
                 found = classifier.predict(map(read_cells, rows), explain=explain)
                 empty += sum(prediction.label is None for prediction in found)
                 yield [[*row, *added_cells(own)] for row, own in zip(rows, found, strict=True)]
@@ -73,27 +71,9 @@ def predict_file(
             logger.warning("%d rows have no text, so their predictions are empty.", empty)
 
     schema = _schema(table, multi_label=classifier.is_multi_label, explain=explain)
-    if target is None:
-        write_standard_output(schema.names, batches())
-        return
-    is_from_excel = "sheet" in table.details or table.details.get("encoding", "utf-8") not in (
-        "utf-8",
-        "ascii",
-    )
-    write_file(target, schema, batches(), for_excel=is_from_excel)
-    logger.info("Wrote %d rows to %s.", total, target)
-
-
-def _batches(table: Table) -> Iterator[list[Row]]:
-    rows, size = [], 0
-    for row in table:
-        rows.append(row)
-        size += sum(len(cell) for cell in row if isinstance(cell, str))
-        if len(rows) == _BATCH_ROWS or size > _BATCH_CHARACTERS:
-            yield rows
-            rows, size = [], 0
-    if rows:
-        yield rows
+    write_rows(target, schema, batches(), source=table)
+    if target:
+        logger.info("Wrote %d rows to %s.", total, target)
 
 
 def _schema(table: Table, *, multi_label: bool, explain: bool) -> pa.Schema:

@@ -11,7 +11,8 @@ Replacement = tuple[int, int, str]  # start, end, and what goes there
 
 def replace_spans(text: str, replacements: Iterable[Replacement]) -> str:
     """Apply replacements that are in order and do not overlap."""
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for start, end, new in replacements:
         pieces += text[done:start], new
         done = end
@@ -31,7 +32,7 @@ class Aligned:
     @classmethod
     def by_replacing(cls, text: str, replacements: list[Replacement]) -> Self:
         """Each replacement is stretched over its span, from first character to last."""
-        new_places, old_places, shift = [-1], [-1], 0
+        new_places, old_places, shift = [-1.0], [-1.0], 0
         for start, end, new in replacements:
             first = start + shift
             shift += len(new) - (end - start)

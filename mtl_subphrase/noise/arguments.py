@@ -33,11 +33,12 @@ class NoiseArguments:
     def make_noise(self, p: float, seed: int, *, varied: bool = False) -> "Noise":
         from mtl_subphrase.noise.typos import PAPER_OPERATIONS, Noise
 
-        usual, listed = PAPER_OPERATIONS, {}
+        listed = {}
         if self.misspellings:
             from mtl_subphrase.noise.misspellings import read_misspellings
 
-            usual, listed = ("misspell",), read_misspellings(self.misspellings)
+            listed = read_misspellings(self.misspellings)
+        usual = ("misspell",) if listed else PAPER_OPERATIONS
         return Noise(p, self.operations or usual, seed, self.keyboard, listed, varied)
 
 

@@ -72,7 +72,8 @@ class Restorer:
 
     def replacements(self, text: str) -> list[Replacement]:
         """Return the changes that restore a text."""
-        words, replacements = find_words(text), []
+        words = find_words(text)
+        replacements: list[Replacement] = []
         while stretch := list(islice(words, _STRETCH)):
             replacements += self._at_likeliest_level(stretch)
         return replacements

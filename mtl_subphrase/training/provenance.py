@@ -8,18 +8,9 @@ from typing import Any
 
 from mtl_subphrase import __version__
 from mtl_subphrase.training.arguments import RunArguments
+from mtl_subphrase.training.identity import is_incidental
 
 _LIBRARIES = ("torch", "transformers", "tokenizers", "accelerate", "datasets", "numpy")
-# Settings that may change when a run resumes. The data counts by its content, not its path.
-_INCIDENTAL = (
-    "accelerator_config", "dataloader_num", "dataloader_p", "dataset", "ddp_", "debug",
-    "disable_tqdm", "do_", "hub_", "local_rank", "log", "max_tokens_per_pass", "num_threads",
-    "output_dir", "overwrite_", "per_device_eval_", "push_", "report_to", "run_name", "save_",
-)  # fmt: skip
-
-
-def is_incidental(setting: str) -> bool:
-    return setting.startswith(_INCIDENTAL)
 
 
 def versions() -> dict[str, str]:

@@ -13,7 +13,7 @@ models:
   robust without noise: {restore_typos: true}
   robust without tags: {robust: true, n: 0}
 robustness:
-  trained: {levels: [0.05, 0.1]}
-  unseen: {operations: [swap, keyboard], levels: [0.05]}
+  trained: {levels: [0.05, 0.1], precision: bf16}
+  unseen: {operations: [swap, keyboard], levels: [0.05], precision: bf16}
   # Roger Mitton's lists of misspellings, with the columns wrong and right.
-  real: {misspellings: $MTL_SUBPHRASE_DATA/typos/en.parquet, levels: [0.3]}
+  real: {misspellings: $MTL_SUBPHRASE_DATA/typos/en.parquet, levels: [0.3], precision: bf16}

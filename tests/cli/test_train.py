@@ -5,9 +5,9 @@ import pytest
 
 from mtl_subphrase import Lexicon
 from mtl_subphrase.cli import main
-from mtl_subphrase.cli.options import parse
 from mtl_subphrase.data.arguments import DataArguments
 from mtl_subphrase.experiments.multitask import MultitaskArguments
+from mtl_subphrase.experiments.options import parse
 from mtl_subphrase.training.arguments import RunArguments
 from tests.builders import make_rows, save_corpus, save_encoder, train, train_flags, weights_of
 

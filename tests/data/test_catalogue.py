@@ -1,14 +1,17 @@
 import hashlib
 import io
 import socket
+import subprocess
 import tarfile
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from sklearn.datasets import _twenty_newsgroups
 
 from mtl_subphrase import UserError, load_corpus
 from mtl_subphrase.data import catalogue, download
+from mtl_subphrase.data import upstream as recipes
 from tests.builders import make_rows, save_corpus
 from tests.servers import serve
 
@@ -28,7 +31,7 @@ def upstream(corpora):
         return {m.name.lstrip("./"): archive.extractfile(m).read() for m in archive if m.isfile()}
 
 
-@pytest.mark.parametrize("name", ["r8", "r52", "mr", "ohsumed"])
+@pytest.mark.parametrize("name", ["r8", "r52", "mr", "ohsumed", "airline", "rusentitweet"])
 def test_download_equals_the_reference_copy(name, upstream, corpora, monkeypatch):
     with serve(lambda method, path, *_: (200, upstream[path[1:]])) as address:
         monkeypatch.setenv("MTL_SUBPHRASE_MIRROR", address)
@@ -47,7 +50,7 @@ def test_a_bad_second_file_leaves_nothing_and_a_retry_works(monkeypatch, tmp_pat
     content = b"earn\tprofit rose \nacq\tfirm bought \n"
     for split in ("train", "test"):
         monkeypatch.setitem(
-            catalogue._CHECKSUMS, f"R8/{split}.txt", hashlib.sha256(content).hexdigest()
+            recipes._CHECKSUMS, f"R8/{split}.txt", hashlib.sha256(content).hexdigest()
         )
     answers = [content, content[:-3], content, content]
     with serve(lambda *_: (200, answers.pop(0))) as address:
@@ -87,7 +90,7 @@ def test_newsgroups_come_through_scikit_learn(monkeypatch):
 @pytest.mark.parametrize("silent", [False, True])
 def test_without_a_network_says_how_to_supply_the_files(name, silent, monkeypatch):
     monkeypatch.setattr(download, "TIMEOUT_SECONDS", 0.1)
-    monkeypatch.setattr(catalogue, "TIMEOUT_SECONDS", 0.1)
+    monkeypatch.setattr(recipes, "TIMEOUT_SECONDS", 0.1)
     with socket.socket() as port:
         port.bind(("127.0.0.1", 0))
         if silent:
@@ -97,6 +100,49 @@ def test_without_a_network_says_how_to_supply_the_files(name, silent, monkeypatc
         point_newsgroups_at(monkeypatch, address)
         with pytest.raises(UserError, match=r"train\.parquet.*MTL_SUBPHRASE_DATA"):
             load_corpus(name)
+
+
+def test_rutweetcorp_loses_its_brackets_and_is_split_70_15_15(monkeypatch):
+    files = {}
+    for label, smiley in (("negative", ":("), ("positive", ":))")):
+        rows = (f'"{i}";"0";"user";"твит; {i}\n""{label}"" {smiley}";"1"\n' for i in range(1000))
+        files[f"{label}.csv"] = content = "".join(rows).encode()
+        blob = subprocess.check_output(["git", "hash-object", "--stdin"], input=content)
+        monkeypatch.setitem(recipes._CHECKSUMS, f"{label}.csv", blob.decode().strip())
+    with serve(lambda _, path, *__: (200, files[path.rpartition("/")[2]])) as address:
+        monkeypatch.setenv("MTL_SUBPHRASE_MIRROR", address)
+        corpus = load_corpus("rutweetcorp")
+    assert [n / 2000 for n in corpus.num_rows.values()] == pytest.approx(
+        [0.7, 0.15, 0.15], abs=0.02
+    )
+    rows = {(row["text"], row["label"]) for split in corpus.values() for row in split}
+    assert rows == {
+        (f'твит; {i}\n"{c}" :', c) for i in range(1000) for c in ("negative", "positive")
+    }
+
+
+def test_a_supplied_part_of_rutweetcorp_loses_its_brackets_too(corpora, monkeypatch):
+    with pytest.raises(UserError, match="MTL_SUBPHRASE_DATA"):
+        load_corpus("rutweetcorp_5k")
+    monkeypatch.setenv("MTL_SUBPHRASE_DATA", str(corpora))
+    corpus = load_corpus("rutweetcorp_5k")
+    assert [n / 5000 for n in corpus.num_rows.values()] == pytest.approx(
+        [0.7, 0.15, 0.15], abs=0.02
+    )
+    assert not set("()") & {c for rows in corpus.values() for text in rows["text"] for c in text}
+
+
+def test_imdb_comes_from_a_pinned_revision_on_the_hub(monkeypatch, tmp_path):
+    def fetch(repository, name, *, repo_type, revision):
+        assert (repository, repo_type, len(revision)) == ("stanfordnlp/imdb", "dataset", 40)
+        pq.write_table(pa.table({"text": [name, "good"], "label": [0, 1]}), tmp_path / "part")
+        return tmp_path / "part"
+
+    monkeypatch.setattr(recipes, "hf_hub_download", fetch)
+    assert read_named("imdb")["test"].to_pydict() == {
+        "text": ["plain_text/test-00000-of-00001.parquet", "good"],
+        "label": ["negative", "positive"],
+    }
 
 
 def test_supplied_data_wins_over_the_cache(monkeypatch, tmp_path):

@@ -26,9 +26,10 @@ def test_one_window_is_the_tokenizers_truncation():
 def test_windows_hold_every_token_once(max_windows):
     tokenizer = make_tokenizer()
     encoder = DocumentEncoder(tokenizer, 12, max_windows)
-    for text, document, spans in zip(
-        TEXTS, encoder.encode(TEXTS), encoder.offsets(TEXTS), strict=True
-    ):
+    with_offsets = encoder.encode(TEXTS, offsets=True)
+    for text, document, same in zip(TEXTS, encoder.encode(TEXTS), with_offsets, strict=True):
+        spans = same["offsets"]
+        assert same["input_ids"].tolist() == document["input_ids"].tolist()
         windows, words = windows_of(document), text.split()[: 10 * max_windows or None]
         assert all((w[0], w[-1]) == (0, 2) and len(w) <= 12 for w in windows)
         assert tokenizer.convert_ids_to_tokens([i for w in windows for i in w[1:-1]]) == words

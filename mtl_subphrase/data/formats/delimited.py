@@ -19,8 +19,8 @@ from mtl_subphrase.data.formats.grid import (
     read_grid,
     usual_width,
 )
-from mtl_subphrase.data.formats.text_file import TextFile
 from mtl_subphrase.data.table import HEAD_ROWS, MAX_CELL_CHARACTERS, Table
+from mtl_subphrase.data.text_file import TextFile
 from mtl_subphrase.errors import UserError
 
 logger = logging.getLogger(__name__)

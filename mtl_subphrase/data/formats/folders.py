@@ -8,8 +8,8 @@ from pathlib import Path
 
 from mtl_subphrase.data.arguments import ReadingArguments
 from mtl_subphrase.data.formats import READER_OF_SUFFIX, read_file
-from mtl_subphrase.data.formats.text_file import TextFile
 from mtl_subphrase.data.table import MAX_CELL_CHARACTERS, Row, Table, concatenate
+from mtl_subphrase.data.text_file import TextFile
 from mtl_subphrase.errors import UserError
 
 logger = logging.getLogger(__name__)

@@ -8,8 +8,8 @@ from typing import Any
 
 from mtl_subphrase.data.arguments import ReadingArguments
 from mtl_subphrase.data.formats.grid import distinct_names
-from mtl_subphrase.data.formats.text_file import TextFile
 from mtl_subphrase.data.table import MAX_COLUMNS, Table
+from mtl_subphrase.data.text_file import TextFile
 from mtl_subphrase.errors import UserError
 
 

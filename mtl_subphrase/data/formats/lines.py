@@ -8,8 +8,8 @@ from pathlib import Path
 from mtl_subphrase.data.arguments import ReadingArguments
 from mtl_subphrase.data.columns import count_known_names
 from mtl_subphrase.data.formats.delimited import read_delimited_text
-from mtl_subphrase.data.formats.text_file import TextFile
 from mtl_subphrase.data.table import HEAD_ROWS, Row, Table
+from mtl_subphrase.data.text_file import TextFile
 
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)\s?")
 

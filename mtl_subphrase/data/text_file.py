@@ -1,9 +1,11 @@
 """From bytes to text."""
 
+import io
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import chardet
 
@@ -34,15 +36,19 @@ class TextFile:
 
     def __iter__(self) -> Iterator[str]:
         """Yield the lines, with their ends."""
-        try:
-            with self.path.open(encoding=self.encoding, newline="") as lines:
-                # Files that were joined have a byte-order mark at each seam.
-                yield from (line.removeprefix("\ufeff") for line in lines)
-        except (UnicodeError, LookupError) as error:
-            raise UserError(
-                f"Could not read {self.path} as {self.encoding}. Name its encoding with "
-                f"--encoding. {error}"
-            ) from error
+        with self.path.open("rb") as stream:
+            yield from decoded_lines(stream, self.encoding, self.path)
+
+
+def decoded_lines(stream: BinaryIO, encoding: str, name: object) -> Iterator[str]:
+    try:
+        with io.TextIOWrapper(stream, encoding=encoding, newline="") as lines:
+            # Files that were joined have a byte-order mark at each seam.
+            yield from (line.removeprefix("\ufeff") for line in lines)
+    except (UnicodeError, LookupError) as error:
+        raise UserError(
+            f"Could not read {name} as {encoding}. Name its encoding with --encoding. {error}"
+        ) from error
 
 
 def _detect(path: Path) -> str:

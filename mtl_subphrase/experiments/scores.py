@@ -1,0 +1,115 @@
+"""Gather the scores of many runs, without their texts, and tell which differ only in seed."""
+
+import logging
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from mtl_subphrase.atomic import read_json
+from mtl_subphrase.errors import UserError
+from mtl_subphrase.evaluation.markup import TITLE_OF_METRIC
+from mtl_subphrase.training.identity import is_incidental
+
+logger = logging.getLogger(__name__)
+
+FORMAT_VERSION = 1
+FILE_NAME = "scores.json"
+
+# What tables show as columns or average over. Any other setting makes another model.
+_AXES = {"seed", "data_seed", "protocol", "noise"}
+
+Run = dict[str, Any]
+
+
+def gather(paths: Iterable[str | os.PathLike[str]]) -> list[Run]:
+    """Read runs' folders, folders above them, and `scores.json` files."""
+    files = dict.fromkeys(file.resolve() for path in paths for file in _files(Path(path)))
+    stored, fresh = [], []
+    for file in files:
+        try:
+            content = read_json(file)
+            if content["format_version"] > FORMAT_VERSION:
+                raise UserError(f"{file} was saved by a newer mtl_subphrase. Upgrade the package.")
+            if "runs" in content:
+                stored += content["runs"]
+            else:
+                fresh.append((_run(content, file.parent), _settings(content)))
+        except (KeyError, TypeError, ValueError) as error:
+            if isinstance(error, UserError):
+                raise
+            raise UserError(f"{file} is not a run's results, or is damaged: {error!r}") from error
+    _tell_models_apart(fresh)
+    runs: dict[tuple[Any, ...], Run] = {}
+    for run in (*stored, *(run for run, _ in fresh)):
+        key = tuple(run[name] for name in ("dataset", "model", "protocol", "level", "seed"))
+        if runs.setdefault(key, run) is not run:
+            logger.warning("Counting only the first run of %s.", ", ".join(map(str, key)))
+    return list(runs.values())
+
+
+def _files(path: Path) -> Iterator[Path]:
+    found = [path] if path.is_file() else sorted(path.rglob("results.json"))
+    if not found:
+        raise UserError(f"There is no finished run, with a results.json, in {path}.")
+    yield from found
+
+
+def _run(results: dict[str, Any], folder: Path) -> Run:
+    arguments, noise = results["arguments"], results.get("noise", {})
+    protocol = noise.get("protocol", "original")
+    encoder = Path(arguments["model_name_or_path"]).name
+    return {
+        "dataset": Path(arguments["dataset"]).name,
+        "model": arguments["run_name"] or encoder + " robust" * arguments.get("robust", False),
+        "protocol": protocol,
+        "level": 0.0 if protocol == "original" else noise["level"],
+        "operations": noise.get("operations", []),
+        "seed": results["seed"],
+        "device": results["hardware"]["device"],
+        "validation": _averages(results["validation"]),
+        "test": _averages(results["test"]),
+        "studies": {
+            file.parent.name: _study(read_json(file))
+            for file in sorted(folder.glob("robustness/*/robustness.json"))
+        },
+    }
+
+
+def _study(study: dict[str, Any]) -> dict[str, Any]:
+    pairs = zip(study["levels"], study["models"][0]["points"], strict=True)
+    return {
+        "split": study["split"],
+        "operations": study["noise"]["operations"],
+        "points": [{**level, **_averages(point)} for level, point in pairs],
+    }
+
+
+def _averages(scores: dict[str, Any]) -> dict[str, float]:
+    return {name: scores[name] for name in TITLE_OF_METRIC}
+
+
+def _settings(results: dict[str, Any]) -> dict[str, str]:
+    arguments = results["arguments"]
+    ignored = _AXES - ({"noise"} if arguments.get("protocol") == "original" else set())
+    return {
+        name: str(value)
+        for name, value in arguments.items()
+        if name not in ignored and (name == "dataset" or not is_incidental(name))
+    }
+
+
+def _tell_models_apart(runs: list[tuple[Run, dict[str, str]]]) -> None:
+    """Add to a shared name the settings in which its runs differ, so that none are averaged."""
+    groups = defaultdict(list)
+    for run, settings in runs:
+        groups[run["dataset"], run["model"]].append((run, settings))
+    for group in groups.values():
+        values = defaultdict(set)
+        for _, settings in group:
+            for name, value in settings.items():
+                values[name].add(value)
+        for run, settings in group:
+            differing = (f" {k}={v}" for k, v in settings.items() if len(values[k]) > 1)
+            run["model"] += "".join(differing)
