@@ -10,9 +10,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
 from safetensors.torch import load_file
-from tokenizers import Tokenizer, models, pre_tokenizers, processors
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
 
+from mtl_subphrase import load_corpus
 from mtl_subphrase.cli import main
 
 WORDS = [f"w{i}" for i in range(60)]
@@ -59,6 +60,27 @@ def save_encoder(folder, model_type, *, dropout=0.0, **settings):
         folder
     )
     make_tokenizer().save_pretrained(folder)
+    return folder
+
+
+def save_subword_encoder(folder, model_type="roberta", **settings):
+    """With a byte-level BPE of the sample tickets, which typos cut up as they do RoBERTa's."""
+    tokenizer = make_tokenizer()
+    backend = Tokenizer(models.BPE())
+    backend.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    backend.decoder = decoders.ByteLevel()
+    trainer = trainers.BpeTrainer(
+        vocab_size=1000,
+        special_tokens=VOCABULARY[:4],
+        initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
+        show_progress=False,
+    )
+    backend.train_from_iterator(load_corpus("tickets")["train"]["text"], trainer)
+    backend.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0), True, False)
+    save_encoder(folder, model_type, vocab_size=1000, **settings)
+    PreTrainedTokenizerFast(
+        tokenizer_object=backend, **tokenizer.special_tokens_map
+    ).save_pretrained(folder)
     return folder
 
 

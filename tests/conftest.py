@@ -34,6 +34,12 @@ def exact_encoder(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def subword_encoder(tmp_path_factory):
+    """A tiny RoBERTa without dropout that can read any text."""
+    return builders.save_subword_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture(scope="session")
 def corpus(tmp_path_factory):
     return builders.save_corpus(tmp_path_factory.mktemp("corpus"))
 

@@ -36,8 +36,7 @@ def carry_tags(clean: Document, offsets: np.ndarray, origins: np.ndarray) -> np.
     old_phrases = np.where(old > 0, begins.cumsum(), 0)
 
     tokens = np.flatnonzero(offsets[:, 0] >= 0)
-    starts = offsets[tokens, 0]
-    middles = np.maximum(starts, (offsets[tokens].sum(1) - 1) // 2)
+    middles = (offsets[tokens].sum(1) - 1) // 2  # for an empty span, the space before it
     sources = np.full(len(offsets), len(ends))
     sources[tokens] = np.searchsorted(ends, origins.take(middles, mode="clip"), side="right")
     phrases = old_phrases[sources]

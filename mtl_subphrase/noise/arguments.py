@@ -73,8 +73,6 @@ class ProtocolArguments(SpellingArguments, NoiseArguments):
         super().__post_init__()
         if self.protocol not in PROTOCOLS:
             raise UserError(f"--protocol takes one of {', '.join(PROTOCOLS)}.")
-        if self.protocol == "original" and (self.language or self.speller):
-            raise UserError("Texts are spell-checked only under a noisy --protocol.")
 
     @property
     def level(self) -> float:
@@ -84,6 +82,6 @@ class ProtocolArguments(SpellingArguments, NoiseArguments):
         """Return the protocol's noise or, on original texts, that of `--robust`."""
         if self.protocol != "original" or robust:
             return self.make_noise(self.level, seed, varied=self.protocol == "original")
-        if self.noise or self.operations or self.misspellings:
-            raise UserError("Typos are added only with --robust, or under a noisy --protocol.")
+        if self.noise:
+            raise UserError("--noise needs --robust, or --protocol noisy-both or noisy-train.")
         return None

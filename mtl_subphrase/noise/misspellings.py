@@ -3,10 +3,13 @@
 from collections import defaultdict
 
 from mtl_subphrase.data.arguments import ReadingArguments
-from mtl_subphrase.data.cells import clean, folded
+from mtl_subphrase.data.cells import clean
+from mtl_subphrase.data.columns import find_named
 from mtl_subphrase.data.sources import Source, open_table
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.noise.words import WORD, fold
+
+_NEEDS = "A list of misspellings is a table with the header wrong,right."
 
 
 def read_misspellings(source: Source) -> dict[str, list[str]]:
@@ -14,14 +17,14 @@ def read_misspellings(source: Source) -> dict[str, list[str]]:
 
     Rows that are not one word for another are passed over.
     """
-    table = open_table(source, ReadingArguments())
-    names = list(map(folded, table.columns))
-    if "wrong" not in names or "right" not in names:
-        raise UserError(
-            f"A list of misspellings needs a header with the columns wrong and right, but "
-            f"{table.name} has {table.columns[:10]}."
-        )
-    columns = names.index("wrong"), names.index("right")
+    names = ["wrong", "right"]
+    try:
+        table = open_table(source, ReadingArguments(text_column=names))
+    except UserError as error:  # its cure may be a flag that is not for this file
+        raise UserError(f"{_NEEDS} {error}") from error
+    if not (found := find_named(table, names)):
+        raise UserError(f"{_NEEDS} {table.name} has {table.columns[:10]}.")
+    columns = list(map(table.columns.index, found))
     spellings = defaultdict(set)
     for row in table:
         wrong, right = (fold(clean(row[column])) for column in columns)

@@ -1,5 +1,6 @@
 """The three protocols of Malykh and Lyalin (2018)."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +11,8 @@ from datasets import Dataset, DatasetDict
 from mtl_subphrase.noise.aligned import Aligned
 from mtl_subphrase.noise.arguments import ProtocolArguments
 from mtl_subphrase.noise.typos import Noise
+
+logger = logging.getLogger(__name__)
 
 # Held-out splits keep one draw, which no training epoch shares.
 _EPOCH_OF = {"validation": -1, "test": -2}
@@ -36,6 +39,9 @@ def apply_protocol(
     """Spell-check what the protocol says. Validation is always treated as test is."""
     description: dict[str, Any] = {"protocol": arguments.protocol, "level": 0.0}
     if noise is None:
+        # Not an error, as a sweep gives the same settings to all its protocols.
+        if arguments.operations or arguments.misspellings:
+            logger.warning("No typos are added: that takes --robust or a noisy --protocol.")
         return Conditions(corpus, {}, description)
     description |= {"level": noise.p, "varied": noise.varied, **noise.describe()}
     splits = list(corpus) if arguments.protocol == "noisy-both" else ["train"]

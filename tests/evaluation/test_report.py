@@ -1,27 +1,9 @@
-from collections import Counter
-from html.parser import HTMLParser
-
 import numpy as np
 
 from mtl_subphrase.evaluation.mistakes import most_confident_mistakes, most_confused
 from mtl_subphrase.evaluation.report import write_report
 from tests.builders import make_rows, save_corpus, train
-
-HOSTILE = '"><img src=x onerror=alert(1)></title><script>'
-
-
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.attributes, self.pieces = Counter(), set(), []
-        self.feed(path.read_text(encoding="utf-8"))
-
-    def handle_starttag(self, tag, attributes):
-        self.tags[tag] += 1
-        self.attributes.update(name for name, _ in attributes)
-
-    def handle_data(self, data):
-        self.pieces.append((self.lasttag, data))
+from tests.pages import HOSTILE, Page
 
 
 def test_users_text_stays_text(encoder, tmp_path):
@@ -40,8 +22,7 @@ def test_users_text_stays_text(encoder, tmp_path):
     marked = Page(tmp_path / "marked.html")
     assert ("mark", HOSTILE[:6]) in marked.pieces
     for each in (page, marked):
-        assert not {"script", "img", "link"} & each.tags.keys()
-        assert not {"src", "onerror"} & each.attributes
+        each.assert_inert()
 
 
 def test_mistakes_are_ranked():
