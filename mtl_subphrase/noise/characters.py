@@ -1,7 +1,9 @@
 """Character edits of many texts at once, in arrays."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import cache, partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import regex
@@ -30,6 +32,20 @@ def _last(is_marked: np.ndarray) -> np.ndarray:
     return np.maximum.accumulate(np.where(is_marked, np.arange(len(is_marked)), -1))
 
 
+class Edited(NamedTuple):
+    """Pieces laid end to end, between `bounds`. `origins` count from each piece's own start."""
+
+    text: str
+    origins: np.ndarray
+    bounds: list[int]
+
+    def texts(self) -> list[str]:
+        return [self.text[start:end] for start, end in pairwise(self.bounds)]
+
+    def aligned(self) -> list[Aligned]:
+        return [Aligned(self.text[a:b], self.origins[a:b]) for a, b in pairwise(self.bounds)]
+
+
 class Characters:
     """Pieces of text laid end to end, as characters that readers see (grapheme clusters).
 
@@ -49,12 +65,15 @@ class Characters:
         self.size = len(self.bases)
         self.piece_bounds = np.searchsorted(self.starts, self.piece_starts)
         self.row_bounds = self.piece_bounds[np.cumsum([0, *counts])]
-        self.rows = np.arange(len(counts)).repeat(np.diff(self.row_bounds))
 
-        self._distinct = list(map(chr, np.unique(self.bases).tolist()))
-        table = np.zeros(int(self.bases.max(initial=0)) + 1, dtype=np.int32)
-        table[list(map(ord, self._distinct))] = np.arange(len(self._distinct))
-        self._kinds = table[self.bases]
+        # Python looks at each distinct character once. Its place in this list is its kind.
+        is_present = np.zeros(int(self.bases.max(initial=0)) + 1, dtype=bool)
+        is_present[self.bases] = True
+        codes = np.flatnonzero(is_present)
+        self._distinct = _text(codes)
+        kind_of = np.empty(len(is_present), dtype=np.intp)
+        kind_of[codes] = np.arange(len(self._distinct))
+        self._kinds = kind_of.take(self.bases)
 
     def edit(
         self,
@@ -64,94 +83,78 @@ class Characters:
         *,
         keyboard: str,
         never_empty: bool,
-    ) -> list[Aligned]:
+    ) -> Edited:
         """Return the pieces, edited with each row's probability and key."""
-        places = np.arange(self.size)
-        keys = derive(keys[self.rows], places - self.row_bounds[self.rows])
-        levels = levels[self.rows]
-
-        def draw(operation: str) -> tuple[np.ndarray, np.ndarray]:
-            """Return where an operation strikes, and a second random number for each place."""
-            if operation not in operations:
-                return places[:0], levels[:0]
-            bits = derive(keys, OPERATIONS.index(operation))
-            struck = np.flatnonzero(uniform(bits) < levels)
-            return struck, uniform(derive(bits[struck], 0))
+        lengths = np.diff(self.row_bounds)
+        places = np.arange(self.size) - self.row_bounds[:-1].repeat(lengths)
+        keys, levels = derive(keys.repeat(lengths), places), levels.repeat(lengths)
 
         # Each character has two slots: its own, and one for a letter after it. 0 is no new letter.
         letters = np.zeros((self.size, 2), dtype=np.int32)
-        is_upper = self._lookup(str.isupper)
-        struck, choices = draw("keyboard")
-        letters[struck, 0] = self._pick(
-            lambda c: neighbours_of(c, keyboard), self._kinds[struck], choices, is_upper[struck]
-        )
-        struck, choices = draw("replace")
-        letters[struck, 0] = self._replacements(struck, choices, is_upper[struck])
-        struck, choices = draw("insert")
-        is_capital = is_upper[struck] & ~self._is_before_small_letter(struck)
-        letters[struck, 1] = self._pick(
-            _alphabet_or_latin, self._nearest_letters(struck), choices, is_capital
-        )
+        struck = dict.fromkeys(OPERATIONS, places[:0])
+        new_letters: dict[str, tuple[int, Callable[..., np.ndarray]]] = {
+            "keyboard": (0, partial(self._slips, keyboard)),
+            "replace": (0, self._replacements),
+            "insert": (1, self._insertions),
+        }
+        for operation in filter(operations.__contains__, reversed(OPERATIONS)):
+            bits = derive(keys, OPERATIONS.index(operation))
+            struck[operation] = own = np.flatnonzero(uniform(bits) < levels)
+            if operation in new_letters and len(own):
+                slot, choose = new_letters[operation]
+                letters[own, slot] = choose(own, uniform(derive(bits[own], 0)))
 
         sizes = (letters > 0).astype(np.int64)
         whole = np.where(letters[:, 0], 1, np.diff(self.starts))
         sizes[:, 0] = whole
-        sizes[draw("delete")[0], 0] = 0
+        sizes[struck["delete"], 0] = 0
         if never_empty:
             first = self.piece_bounds[:-1]
             is_emptied = (np.diff(self._ends(sizes)) == 0) & (np.diff(self.piece_bounds) > 0)
             sizes[first[is_emptied], 0] = whole[first[is_emptied]]
         starts = self.starts[:-1]
         if "swap" in operations:
-            order = self._swapped(draw("swap")[0])
+            order = self._swapped(struck["swap"])
             letters, sizes, starts = letters[order], sizes[order], starts[order]
         return self._assemble(letters, sizes, starts)
 
-    def _lookup(self, test: Callable[[str], object]) -> np.ndarray:
-        return np.array([bool(test(c)) for c in self._distinct], dtype=bool)[self._kinds]
+    def _kinds_that_are(self, test: Callable[[str], object]) -> np.ndarray:
+        return np.fromiter(map(bool, map(test, self._distinct)), dtype=bool)
 
-    def _is_before_small_letter(self, places: np.ndarray) -> np.ndarray:
-        row_ends = self.row_bounds[self.rows[places] + 1]
-        return self._lookup(str.islower)[np.minimum(places + 1, row_ends - 1)]
+    def _is_upper(self, places: np.ndarray) -> np.ndarray:
+        return self._kinds_that_are(str.isupper)[self._kinds[places]]
+
+    def _rows_around(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        rows = np.searchsorted(self.row_bounds, places, side="right")
+        return self.row_bounds[rows - 1], self.row_bounds[rows]
 
     def _nearest_letters(self, places: np.ndarray) -> np.ndarray:
         """Return the kind of the row's last letter up to each place, or else of its first."""
-        letters = np.append(np.flatnonzero(self._lookup(alphabet_of)), [self.size, -1])
+        is_letter = self._kinds_that_are(alphabet_of).take(self._kinds)
+        letters = np.append(np.flatnonzero(is_letter), [self.size, -1])
         after = np.searchsorted(letters[:-1], places, side="right")
-        before, after, rows = letters[after - 1], letters[after], self.rows[places]
-        after = np.where(after < self.row_bounds[rows + 1], after, places)
-        return self._kinds[np.where(before >= self.row_bounds[rows], before, after)]
+        before, after = letters[after - 1], letters[after]
+        starts, ends = self._rows_around(places)
+        return self._kinds[
+            np.where(before >= starts, before, np.where(after < ends, after, places))
+        ]
 
-    def _replacements(
-        self, places: np.ndarray, choices: np.ndarray, is_capital: np.ndarray
-    ) -> np.ndarray:
-        def others(character: str) -> str:
-            return _alphabet_or_latin(character).replace(character.lower(), "")
+    def _slips(self, keyboard: str, places: np.ndarray, choices: np.ndarray) -> np.ndarray:
+        pools = [neighbours_of(character, keyboard) for character in self._distinct]
+        return _pick(pools, self._kinds[places], choices, self._is_upper(places))
 
+    def _replacements(self, places: np.ndarray, choices: np.ndarray) -> np.ndarray:
         # A letter drawn in place of itself would lower the rate.
+        pools = [*map(_alphabet_or_latin, self._distinct), *map(_other_letters, self._distinct)]
         nearest = self._nearest_letters(places)
-        return np.where(
-            nearest == self._kinds[places],
-            self._pick(others, nearest, choices, is_capital),
-            self._pick(_alphabet_or_latin, nearest, choices, is_capital),
-        )
+        kinds = nearest + len(self._distinct) * (nearest == self._kinds[places])
+        return _pick(pools, kinds, choices, self._is_upper(places))
 
-    def _pick(
-        self,
-        pool_of: Callable[[str], str],
-        kinds: np.ndarray,
-        choices: np.ndarray,
-        is_capital: np.ndarray,
-    ) -> np.ndarray:
-        """Draw a letter from the pool of each kind of character, or 0 from an empty pool."""
-        if not len(kinds):
-            return kinds
-        pools = list(map(pool_of, self._distinct))
-        sizes = np.array(list(map(len, pools)))
-        places = (sizes.cumsum() - sizes)[kinds] + (choices * sizes[kinds]).astype(np.int64)
-        picked = np.where(sizes[kinds] > 0, _code_points("".join(pools) + "\0")[places], 0)
-        picked[is_capital] = [ord(chr(code).upper()[0]) for code in picked[is_capital].tolist()]
-        return picked
+    def _insertions(self, places: np.ndarray, choices: np.ndarray) -> np.ndarray:
+        following = self._kinds[np.minimum(places + 1, self._rows_around(places)[1] - 1)]
+        is_capital = self._is_upper(places) & ~self._kinds_that_are(str.islower)[following]
+        pools = list(map(_alphabet_or_latin, self._distinct))
+        return _pick(pools, self._nearest_letters(places), choices, is_capital)
 
     def _swapped(self, struck: np.ndarray) -> np.ndarray:
         """Return the order after swaps with the next character. None moves twice."""
@@ -166,22 +169,38 @@ class Characters:
 
     def _ends(self, sizes: np.ndarray) -> np.ndarray:
         """Return where the pieces begin and end, once the slots have these sizes."""
-        return np.append(0, sizes.cumsum())[2 * self.piece_bounds]
+        return np.append(0, (sizes[:, 0] + sizes[:, 1]).cumsum())[self.piece_bounds]
 
-    def _assemble(
-        self, letters: np.ndarray, sizes: np.ndarray, starts: np.ndarray
-    ) -> list[Aligned]:
+    def _assemble(self, letters: np.ndarray, sizes: np.ndarray, starts: np.ndarray) -> Edited:
         bounds, sizes = self._ends(sizes), sizes.ravel()
-        slots = np.arange(len(sizes)).repeat(sizes)
-        origins = starts[slots >> 1]
-        if self.size < len(self.codes):
-            origins += np.arange(len(slots)) - (sizes.cumsum() - sizes)[slots]
-        new = letters.ravel()[slots]
-        text = _text(np.where(new, new, self.codes[origins]))
+        is_plain = self.size == len(self.codes)  # no slot holds several code points
+        slots = np.flatnonzero(sizes > 0) if is_plain else np.arange(len(sizes)).repeat(sizes)
+        origins = starts.take(slots >> 1)
+        if not is_plain:
+            origins += np.arange(len(slots)) - (sizes.cumsum() - sizes).take(slots)
+        new = letters.take(slots)
+        text = _text(new + self.codes.take(origins) * (new == 0))
         origins -= self.piece_starts[:-1].repeat(np.diff(bounds))
-        ends = bounds.tolist()
-        return [Aligned(text[a:b], origins[a:b]) for a, b in pairwise(ends)]
+        return Edited(text, origins, bounds.tolist())
 
 
+def _pick(
+    pools: list[str], kinds: np.ndarray, choices: np.ndarray, is_capital: np.ndarray
+) -> np.ndarray:
+    """Draw a letter from the pool of each kind, or 0 from an empty pool."""
+    sizes = np.fromiter(map(len, pools), dtype=np.intp)
+    own_sizes = sizes[kinds]
+    places = sizes.cumsum()[kinds] - own_sizes + (choices * own_sizes).astype(np.intp)
+    picked = _code_points("".join(pools) + "\0")[places] * (own_sizes > 0)
+    picked[is_capital] = [ord(c.upper()[0]) for c in _text(picked[is_capital])]
+    return picked
+
+
+@cache
 def _alphabet_or_latin(character: str) -> str:
     return alphabet_of(character) or alphabet_of("a")
+
+
+@cache
+def _other_letters(character: str) -> str:
+    return _alphabet_or_latin(character).replace(character.lower(), "")

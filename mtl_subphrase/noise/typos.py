@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -55,13 +55,18 @@ class Noise:
         self, texts: Sequence[str], *, epoch: int = 0, rows: Sequence[int] | None = None
     ) -> list[str]:
         """Return texts with typos, far faster than one by one. `rows` count from 0 by default."""
-        return [each.text for (each,) in self._edit([[text] for text in texts], epoch, rows)]
+        parts = self._edit(texts, [1] * len(texts), epoch, rows)
+        return [text for edited, _ in parts for text in edited.texts()]
 
     def aligned(
         self, texts: Sequence[str], *, epoch: int = 0, rows: Sequence[int] | None = None
     ) -> list[Aligned]:
         """Return the same texts, each with the origins of its characters."""
-        return [each for (each,) in self._edit([[text] for text in texts], epoch, rows)]
+        aligned: list[Aligned] = []
+        for edited, misspelt in self._edit(texts, [1] * len(texts), epoch, rows):
+            own = edited.aligned()
+            aligned += map(Aligned.after, own, misspelt) if misspelt else own
+        return aligned
 
     def tokens(
         self,
@@ -71,8 +76,10 @@ class Noise:
         rows: Sequence[int] | None = None,
     ) -> list[list[str]]:
         """Put typos inside tokens. Their number stays, and none becomes empty."""
-        edited = self._edit(sentences, epoch, rows, never_empty=True)
-        return [[token.text for token in sentence] for sentence in edited]
+        counts, tokens = list(map(len, sentences)), list(chain.from_iterable(sentences))
+        parts = self._edit(tokens, counts, epoch, rows, never_empty=True)
+        noisy = (token for edited, _ in parts for token in edited.texts())
+        return [list(islice(noisy, count)) for count in counts]
 
     def describe(self) -> dict[str, Any]:
         """Return what a result must say of its noise, besides the level."""
@@ -82,45 +89,50 @@ class Noise:
 
     def _edit(
         self,
-        sentences: Sequence[Sequence[str]],
+        pieces: Sequence[str],
+        counts: list[int],
         epoch: int,
         rows: Sequence[int] | None,
         *,
         never_empty: bool = False,
-    ) -> Iterator[list[Aligned]]:
-        numbers = np.arange(len(sentences)) if rows is None else np.array(rows, dtype=np.int64)
-        if len(numbers) != len(sentences):
-            raise UserError(f"There are {len(sentences)} texts, but {len(numbers)} rows.")
+    ) -> Iterator[tuple[characters.Edited, list[Aligned]]]:
+        """Yield a part of the rows at a time: its edits, and the misspellings made before them."""
+        if isinstance(pieces, str):
+            raise UserError("Give a list of texts, or call the noise itself on one text.")
+        pieces = list(pieces)
+        numbers = np.arange(len(counts)) if rows is None else np.array(rows, dtype=np.int64)
+        if len(numbers) != len(counts):
+            raise UserError(f"There are {len(counts)} texts, but {len(numbers)} rows.")
         keys = row_keys(int(self.seed), int(epoch), numbers)
         levels = np.full(len(keys), float(self.p))
         if self.varied:
             levels *= (uniform(derive(keys, -1)) * 3).astype(int) / 2
-        for part in _parts(sentences):
-            counts = list(map(len, sentences[part]))
-            pieces = [piece for sentence in sentences[part] for piece in sentence]
-            misspelt = None
+        firsts = np.cumsum([0, *counts])
+        blocks = np.cumsum([0, *map(len, pieces)])[firsts[:-1]] // _CHARACTERS_AT_ONCE
+        cuts = np.flatnonzero(blocks[1:] != blocks[:-1]) + 1
+        for start, end in pairwise([0, *cuts.tolist(), len(counts)]):
+            part, own, misspelt = slice(start, end), pieces[firsts[start] : firsts[end]], []
             if self.misspellings:
-                misspelt = self._misspell(sentences[part], levels[part], derive(keys[part], -2))
-                pieces = [each.text for each in misspelt]
-            edited = characters.Characters(pieces, counts).edit(
+                misspelt = self._misspell(own, counts[part], levels[part], derive(keys[part], -2))
+                own = [each.text for each in misspelt]
+            edited = characters.Characters(own, counts[part]).edit(
                 self.operations,
                 levels[part],
                 keys[part],
                 keyboard=self.keyboard,
                 never_empty=never_empty,
             )
-            stream = map(Aligned.after, edited, misspelt) if misspelt else iter(edited)
-            yield from (list(islice(stream, count)) for count in counts)
+            yield edited, misspelt
 
     def _misspell(
-        self, sentences: Sequence[Sequence[str]], levels: np.ndarray, keys: np.ndarray
+        self, pieces: list[str], counts: list[int], levels: np.ndarray, keys: np.ndarray
     ) -> list[Aligned]:
-        misspelt = []
-        for sentence, level, key in zip(sentences, levels, keys[:, None], strict=True):
-            found = [list(find_words(piece)) for piece in sentence]
-            bits = derive(key, np.arange(sum(map(len, found))))
+        misspelt, rest = [], iter(pieces)
+        for count, level, key in zip(counts, levels, keys[:, None], strict=True):
+            found = [(piece, list(find_words(piece))) for piece in islice(rest, count)]
+            bits = derive(key, np.arange(sum(len(words) for _, words in found)))
             draws = zip((uniform(bits) < level).tolist(), derive(bits, 0).tolist(), strict=True)
-            for piece, words in zip(sentence, found, strict=True):
+            for piece, words in found:
                 replacements = [
                     (start, start + len(word), cased_like(word, wrong[choice % len(wrong)]))
                     for (start, word), (is_struck, choice) in zip(words, draws, strict=False)
@@ -128,12 +140,3 @@ class Noise:
                 ]
                 misspelt.append(Aligned.by_replacing(piece, replacements))
         return misspelt
-
-
-def _parts(sentences: Sequence[Sequence[str]]) -> Iterator[slice]:
-    start = size = 0
-    for end, sentence in enumerate(sentences, 1):
-        size += sum(map(len, sentence))
-        if size >= _CHARACTERS_AT_ONCE or end == len(sentences):
-            yield slice(start, end)
-            start, size = end, 0

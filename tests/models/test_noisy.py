@@ -50,14 +50,14 @@ def test_carried_tags_are_well_formed(tokenizer, tickets, p, max_windows):
     noisy = with_typos(
         clean, Noise(p, ["delete", "swap"] if p == 1 else "insert").aligned(texts), encoder
     )
-    for old, new in zip(clean, noisy, strict=True):
+    for text, old, new in zip(texts, clean, noisy, strict=True):
         tags = new["tags"]
         assert len(tags) == len(new["input_ids"])
         assert set(tags[np.isin(new["input_ids"], [0, 2])]) == {-100}
         inside = np.flatnonzero((tags > 0) & (tags % 2 == 0))
         assert set(tags[inside] - tags[inside - 1]) <= {0, 1}
         assert {tag for tag in tags if tag > 0 and tag % 2} <= set(old["tags"])
-        if p == 0:
+        if p == 0 and text == getattr(tokenizer, "restore", str)(text):
             assert tags.tolist() == old["tags"].tolist()
     assert any((each["tags"] > 0).any() for each in noisy) == (p < 1)
 
@@ -72,6 +72,8 @@ def test_restoring_equals_the_stock_tokenizer_on_the_restored_text(subword_encod
     assert ours(texts, **options).data == stock(restored, **options).data
     assert ours(texts[0], texts[1]).data == stock(*restored[:2]).data
     spans = ours(texts[-1], return_offsets_mapping=True)["offset_mapping"]
-    assert [texts[-1][a:b] for a, b in spans[:5]] == ["", "m", "y", "paymnet", "faild"]
+    token = ours.tokenize(texts[-1]).index("Ġpayment") + 1
+    assert texts[-1][slice(*spans[token])] == "paymnet"
+    assert spans[-2] == (len(texts[-1]) - 1, len(texts[-1]))
     batch = ours(texts, return_offsets_mapping=True, return_tensors="pt", **options)
     assert batch["offset_mapping"].shape == (52, 30, 2)

@@ -71,6 +71,17 @@ def test_draws_are_splitmix64():
     assert derive(np.array([1234567], np.uint64), np.arange(3)).tolist() == expected
 
 
+def test_a_seeds_typos_stay_the_same_across_releases():
+    assert (
+        Noise(0.1, OPERATIONS, seed=1)("The quick brown fox, съешь булок")
+        == "Ghmediuk sranv fox, съеш блок"
+    )
+
+
+def test_no_texts_give_no_texts():
+    assert Noise(0.5).texts([]) == Noise(0.5).aligned([]) == Noise(0.5).tokens([]) == []
+
+
 def test_zero_is_the_identity():
     texts = odd_texts(200)
     for text, same in zip(texts, Noise(0, OPERATIONS).aligned(texts), strict=True):
