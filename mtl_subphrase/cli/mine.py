@@ -27,6 +27,7 @@ def main(argv: Sequence[str]) -> None:
         raise UserError("--top must be at least 1.")
 
     # Only now, so that --help answers at once.
+    import mtl_subphrase.models  # noqa: F401 (registers the tokenizer of --robust models)
     from mtl_subphrase.cli.tables import phrase_table
     from mtl_subphrase.data.corpus import load_corpus
     from mtl_subphrase.phrases.miner import mine_lexicons

@@ -12,12 +12,17 @@ from itertools import combinations, islice
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
 from mtl_subphrase.noise.aligned import Replacement
 from mtl_subphrase.noise.words import cased_like, find_words, fold
 
 MAX_WORDS = 60_000
 LONGEST_WORD = 24
+# In these, a run of letters is a phrase, and every letter may be a word.
+_WITHOUT_SPACES = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+)
 
 # A level is found for each stretch of words, so a text's start reads the same if its end is cut.
 _STRETCH = 100
@@ -61,7 +66,7 @@ class Restorer:
         counts: Counter[str] = Counter()
         documents: Counter[str] = Counter()
         for text in texts:
-            words = [fold(word) for _, word in find_words(text) if len(word) <= LONGEST_WORD]
+            words = [fold(word) for _, word in find_words(text) if _can_be_restored(word)]
             counts.update(words)
             documents.update(set(words))
         letters = set("".join(counts))
@@ -91,7 +96,7 @@ class Restorer:
         """Return the cost of a word as typed, and its best other reading."""
         kept = self._costs.get(typed) or self._cost_if_new(typed)
         best = _Reading(kept, 1, typed)
-        if len(typed) <= LONGEST_WORD:
+        if _can_be_restored(typed):
             best = min(best, self._nearest(typed, 2))
             if typed not in self._costs:
                 best = min(best, self._split(typed))
@@ -146,6 +151,10 @@ class Restorer:
         for entry in sorted(entries, reverse=True):
             index.update(dict.fromkeys(_without(entry.text, entry.edits), entry))
         return index
+
+
+def _can_be_restored(word: str) -> bool:
+    return len(word) <= LONGEST_WORD and (word.isascii() or not _WITHOUT_SPACES.search(word))
 
 
 def _trigrams(word: str) -> list[str]:

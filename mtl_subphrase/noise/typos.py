@@ -44,6 +44,11 @@ class Noise:
         object.__setattr__(self, "operations", tuple(o for o in OPERATIONS if o in given))
         if self.keyboard not in KEYBOARDS:
             raise UserError(f"--keyboard takes {' or '.join(KEYBOARDS)}.")
+        listed = {
+            fold(word): tuple(filter(None, [wrong] if isinstance(wrong, str) else wrong))
+            for word, wrong in self.misspellings.items()
+        }
+        object.__setattr__(self, "misspellings", listed)
         if ("misspell" in given) != bool(self.misspellings):
             raise UserError("The operation misspell and --misspellings need each other.")
 

@@ -15,6 +15,7 @@ from mtl_subphrase.experiments.grid import read_grid
 from mtl_subphrase.training.trainer import Trainer
 from tests.builders import QUICK, error_of, output_of, results_of
 from tests.pages import HOSTILE, Page
+from tests.training.test_processes import launch_two
 
 ODD_NAME = f"../a|b_$\\input{{x}} {HOSTILE}"
 
@@ -77,6 +78,15 @@ def test_a_sweep_resumes_where_it_stopped(corpus, encoder, tmp_path, monkeypatch
     monkeypatch.setattr(robustness, "measure_robustness", lambda *_, **__: steps.append("study"))
     run_sweep(config)
     assert len(steps) == 18
+
+
+def test_a_sweep_runs_on_two_processes(corpus, encoder, tmp_path):
+    config = save_config(tmp_path, corpus, encoder, protocols=["noisy-train"], seeds=[1])
+    launched = launch_two("-m", "mtl_subphrase", "sweep", config)
+    assert launched.returncode == 0, launched.stderr
+    folders = [Path(line) for line in launched.stdout.splitlines() if str(tmp_path) in line]
+    assert [results_of(folder)["hardware"]["processes"] for folder in folders] == [2, 2]
+    assert len(list(tmp_path.rglob("robustness.json"))) == 2
 
 
 def test_a_failed_run_does_not_stop_the_rest(corpus, encoder, tmp_path):

@@ -44,6 +44,10 @@ def test_a_rare_word_is_changed_only_among_other_typos():
     assert restored(restorer, "paymnt ad ordr refnd") == "payment and order refund"
 
 
+def test_scripts_without_spaces_are_left_alone():
+    assert Restorer({"退款": 500, "订单": 500}).replacements("退款了 订单退款 订单呢") == []
+
+
 def test_words_of_one_text_are_not_stored():
     texts = ["refund for Zbigniew Zbigniew", "refund please", "parcel"]
     assert Restorer.learn(texts, ["parcel", "pin", "язык"]).counts == {

@@ -200,7 +200,7 @@ def test_keyboard_slips_are_to_touching_keys(letter, keyboard, around):
 
 
 def test_misspellings_replace_whole_words_and_keep_their_case():
-    listed = {"the": ["teh"], "receive": ["recieve", "receve"]}
+    listed = {"The": "teh", "receive": ["recieve", "receve"]}
     noise = Noise(1, "misspell", misspellings=listed)
     (edit,) = noise.aligned(["The other THE, @the http://x.org/the the!"])
     assert edit.text == "Teh other TEH, @the http://x.org/the teh!"
