@@ -12,7 +12,6 @@ import torch
 from transformers import PreTrainedModel
 
 from mtl_subphrase.data.corpus import class_names, class_sizes, is_multi_label
-from mtl_subphrase.data.splits import texts_of
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.evaluation.metrics import AVERAGES, class_scores, span_f1
 from mtl_subphrase.evaluation.mistakes import most_confident_mistakes, most_confused
@@ -67,7 +66,7 @@ class Task:
         self.tokenizer.model_max_length = max_length  # where `truncation=True` will cut
         reader = self.tokenizer
         if restore_typos:
-            reader = RestoringTokenizer.learn(self.tokenizer, texts_of(corpus["train"]))
+            reader = RestoringTokenizer.learn(self.tokenizer, corpus["train"]["text"][:])
             self.config = as_own(self.config)
         self.encoder = DocumentEncoder(reader, max_length, settings["max_windows"])
         self.documents = cache(self._encode)

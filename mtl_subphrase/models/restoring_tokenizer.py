@@ -1,7 +1,7 @@
 """A tokenizer that restores noisy words before it cuts them up."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +29,7 @@ class RestoringTokenizer(TokenizersBackend):
         super().__init__(**kwargs)
 
     @classmethod
-    def learn(cls, tokenizer: Any, texts: Iterable[str]) -> "RestoringTokenizer":
+    def learn(cls, tokenizer: Any, texts: Sequence[str]) -> "RestoringTokenizer":
         """Wrap a tokenizer, to restore the texts' words and those that are one token to it."""
         if not tokenizer.is_fast:
             raise UserError("Restoring typos needs a model with a tokenizer.json.")
@@ -52,7 +52,8 @@ class RestoringTokenizer(TokenizersBackend):
         if own["format_version"] > FORMAT_VERSION:
             raise UserError("This model was saved by a newer mtl_subphrase. Upgrade the package.")
         backend = Tokenizer.from_str(json.dumps({**content, "version": own["stock_version"]}))
-        return {**kwargs, "tokenizer_object": backend, "restorer": Restorer(own["words"])}
+        restorer = Restorer(own["words"], own["new_word_cost"])
+        return {**kwargs, "tokenizer_object": backend, "restorer": restorer}
 
     def _save_pretrained(self, *args: Any, **kwargs: Any) -> tuple[str, ...]:
         files = super()._save_pretrained(*args, **kwargs)
@@ -61,6 +62,7 @@ class RestoringTokenizer(TokenizersBackend):
         own = {
             "format_version": FORMAT_VERSION,
             "stock_version": content["version"],
+            "new_word_cost": self.restorer.new_word_cost,
             "words": self.restorer.counts,
         }
         content |= {"version": _NOTICE, "mtl_subphrase": own}

@@ -6,7 +6,7 @@ dares, and it also parts words that have lost their space.
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import combinations, islice
 from typing import NamedTuple
@@ -30,8 +30,11 @@ _LEVELS = np.array([0.0002, 0.005, 0.03, 0.1])
 # Costs are negative log-probabilities. Saved models depend on them: a change needs a new format.
 _EDIT = 2.5
 _FOREIGN_LETTER = math.log(26)
-_UNKNOWN_WORD = 3.0
 _UNSEEN_COUNT = 0.3
+
+_NEW_WORD_COSTS = (3.0, 1.0, -1.0, -3.0, -5.0, -8.0, -12.0)
+_MOST_CHANGED = 0.025
+_TEXTS_TO_CHECK, _CHARACTERS_TO_CHECK = 500, 1000
 
 
 class _Reading(NamedTuple):
@@ -47,18 +50,20 @@ class Restorer:
     equal. That covers insertions, deletions, replacements and swaps.
     """
 
-    def __init__(self, counts: Mapping[str, int]) -> None:
-        self.counts = dict(counts)
+    def __init__(
+        self, counts: Mapping[str, int], new_word_cost: float = _NEW_WORD_COSTS[0]
+    ) -> None:
+        self.counts, self.new_word_cost = dict(counts), new_word_cost
         total = sum(self.counts.values()) + _UNSEEN_COUNT * len(self.counts)
         self._costs = {w: math.log(total / (n + _UNSEEN_COUNT)) for w, n in self.counts.items()}
         self._readings = lru_cache(2**17)(self._read)
         self._part = lru_cache(2**17)(lambda typed: self._nearest(typed, 1))
 
-    def __reduce__(self) -> tuple[type, tuple[dict[str, int]]]:
-        return Restorer, (self.counts,)
+    def __reduce__(self) -> tuple[type, tuple[dict[str, int], float]]:
+        return Restorer, (self.counts, self.new_word_cost)
 
     @classmethod
-    def learn(cls, texts: Iterable[str], other_words: Iterable[str] = ()) -> "Restorer":
+    def learn(cls, texts: Sequence[str], other_words: Iterable[str] = ()) -> "Restorer":
         """Count the texts' words. `other_words` are known to be right, commonest first.
 
         A word of one text alone is left out: it may be a typo, or tell something about that text.
@@ -73,7 +78,22 @@ class Restorer:
         others = dict.fromkeys(word for word in map(fold, other_words) if letters.issuperset(word))
         seen = [w for w, _ in counts.most_common() if documents[w] > 1 or w in others]
         kept = list(dict.fromkeys([*seen, *others]))[:MAX_WORDS]
-        return cls({word: counts[word] for word in kept})
+        restorer = cls({word: counts[word] for word in kept})
+        step = len(texts) // _TEXTS_TO_CHECK + 1
+        restorer._spare([text[:_CHARACTERS_TO_CHECK] for text in texts[::step]])
+        return restorer
+
+    def _spare(self, clean: list[str]) -> None:
+        """Make new words cheaper until few words of clean texts are changed.
+
+        In a language with many forms of a word, most texts have new ones, and would seem noisy.
+        """
+        words = sum(1 for text in clean for _ in find_words(text))
+        for cost in _NEW_WORD_COSTS:
+            self.new_word_cost = cost
+            self._readings.cache_clear()
+            if sum(len(self.replacements(text)) for text in clean) <= _MOST_CHANGED * words:
+                break
 
     def replacements(self, text: str) -> list[Replacement]:
         """Return the changes that restore a text."""
@@ -90,7 +110,8 @@ class Restorer:
         totals = np.minimum(kept, changed).sum(1) + 2 * _LEVELS * sizes.sum()
         for i in np.flatnonzero(changed[totals.argmin()] < kept).tolist():
             start, word = found[i]
-            yield start, start + len(word), cased_like(word, readings[i][1])
+            if readings[i][1] != fold(word):
+                yield start, start + len(word), cased_like(word, readings[i][1])
 
     def _read(self, typed: str) -> tuple[tuple[float, float, int, int], str]:
         """Return the cost of a word as typed, and its best other reading."""
@@ -106,9 +127,9 @@ class Restorer:
         """A word that the texts lack is the likelier, the more it is spelt like theirs."""
         stem, apostrophe, _ = typed.partition("'")
         if apostrophe and stem in self._costs:
-            return self._costs[stem] + _UNKNOWN_WORD
+            return self._costs[stem] + self.new_word_cost
         counts = self._trigram_counts
-        return _UNKNOWN_WORD - sum(
+        return self.new_word_cost - sum(
             math.log((counts[trigram] + 0.1) / (counts[trigram[:2]] + 3))
             for trigram in _trigrams(typed)
         )

@@ -62,6 +62,14 @@ def test_carried_tags_are_well_formed(tokenizer, tickets, p, max_windows):
     assert any((each["tags"] > 0).any() for each in noisy) == (p < 1)
 
 
+def test_a_saved_tokenizer_keeps_its_words_and_its_caution(subword_encoder, tickets, tmp_path):
+    ours = RestoringTokenizer.learn(load_tokenizer(str(subword_encoder)), tickets["text"])
+    ours.restorer.new_word_cost = -5.0
+    ours.save_pretrained(tmp_path)
+    loaded = RestoringTokenizer.from_pretrained(tmp_path).restorer
+    assert (loaded.counts, loaded.new_word_cost) == (ours.restorer.counts, -5.0)
+
+
 def test_restoring_equals_the_stock_tokenizer_on_the_restored_text(subword_encoder, tickets):
     stock = load_tokenizer(str(subword_encoder))
     ours = RestoringTokenizer.learn(stock, tickets["text"])

@@ -48,6 +48,17 @@ def test_scripts_without_spaces_are_left_alone():
     assert Restorer({"退款": 500, "订单": 500}).replacements("退款了 订单退款 订单呢") == []
 
 
+def test_clean_text_with_many_new_words_is_spared(corpora):
+    corpus = load_corpus(corpora / "rusentitweet", max_train_samples=4000, max_eval_samples=500)
+    learned, texts = Restorer.learn(corpus["train"]["text"][:]), corpus["test"]["text"][:]
+    words = sum(len(list(find_words(text))) for text in texts)
+    spared, usual = (
+        sum(len(restorer.replacements(text)) for text in texts) / words
+        for restorer in (pickle.loads(pickle.dumps(learned)), Restorer(learned.counts))
+    )
+    assert spared < 0.04 < usual
+
+
 def test_words_of_one_text_are_not_stored():
     texts = ["refund for Zbigniew Zbigniew", "refund please", "parcel"]
     assert Restorer.learn(texts, ["parcel", "pin", "язык"]).counts == {
