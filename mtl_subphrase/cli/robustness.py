@@ -45,8 +45,10 @@ def main(argv: Sequence[str]) -> int:
     from mtl_subphrase.cli.tables import table
     from mtl_subphrase.evaluation.curves import curve_table
     from mtl_subphrase.experiments.robustness import measure_robustness
+    from mtl_subphrase.training.hardware import keep_freed_memory
 
     prepare_process()
+    keep_freed_memory()
     study = measure_robustness(options.models, options.dataset, folder, **settings)
     scores = curve_table(study)
     print(json.dumps(study, indent=2) if options.json else table(scores.header, scores.rows))

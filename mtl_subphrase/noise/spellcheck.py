@@ -38,8 +38,15 @@ class Speller:
 
     def texts(self, texts: Sequence[str]) -> list[str]:
         """Return the corrected texts, far faster than one by one."""
-        corrections = self._corrections(words.distinct_words(texts))
-        return [words.replace_words(text, corrections) for text in texts]
+        # Splitting is far faster than finding words, and most texts need no change.
+        runs = {run for text in texts for run in _runs(text)}
+        words_of = {run: [word for _, word in words.find_words(run)] for run in runs}
+        corrections = self._corrections({word for own in words_of.values() for word in own})
+        wrong = {run for run, own in words_of.items() if not corrections.keys().isdisjoint(own)}
+        return [
+            text if wrong.isdisjoint(_runs(text)) else words.replace_words(text, corrections)
+            for text in texts
+        ]
 
     def _corrections(self, distinct: Collection[str]) -> dict[str, str]:
         def correct(new: Collection[str]) -> dict[str, str]:
@@ -103,6 +110,11 @@ def detect_language(texts: Sequence[str]) -> str:
         )
     logger.info("Language: %s.", language)
     return language
+
+
+def _runs(text: str) -> list[str]:
+    """Cut a text where no word goes on, nor an address inside markup."""
+    return text.replace(">", "> ").split()
 
 
 def _edition() -> str:

@@ -1,6 +1,6 @@
 """What counts as a word when typos are put in or taken out."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 import regex
 
@@ -23,10 +23,6 @@ def find_words(text: str) -> Iterator[tuple[int, str]]:
     for match in _WORD_OR_CODE.finditer(text):
         if word := match[1]:
             yield match.start(), word
-
-
-def distinct_words(texts: Iterable[str]) -> set[str]:
-    return {word for text in texts for word in _WORD_OR_CODE.findall(text)} - {""}
 
 
 def replace_words(text: str, new: Mapping[str, str]) -> str:

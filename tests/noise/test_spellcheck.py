@@ -28,6 +28,7 @@ def test_leaves_alone_what_is_not_a_plain_word():
         "adress.com/teh 3teh teh_adress 1,000 <adress> &nbsp; iPhonne SNA сабака thx Chlamydial 👍"
     )
     assert Speller("en")(f"{text} freind") == f"{text} friend"
+    assert Speller("en")("<a adress=http://x.org>freind</a>") == "<a adress=http://x.org>friend</a>"
 
 
 def test_another_language_is_not_guessed():
