@@ -97,6 +97,7 @@ class Characters:
             "replace": (0, self._replacements),
             "insert": (1, self._insertions),
         }
+        # Reversed, so that a replacement overwrites a slip: a key without neighbours gives 0.
         for operation in filter(operations.__contains__, reversed(OPERATIONS)):
             bits = derive(keys, OPERATIONS.index(operation))
             struck[operation] = own = np.flatnonzero(uniform(bits) < levels)

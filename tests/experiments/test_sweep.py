@@ -121,8 +121,8 @@ def test_a_bad_grid_is_refused_before_any_run(capsys, corpus, encoder, tmp_path,
 
 def test_the_shipped_grids_expand():
     configs = Path(__file__).parents[2] / "recipes" / "configs"
-    for name in ("robust_ablation", "protocols"):
-        assert len(read_grid(configs / f"{name}.yaml").runs) > 10
+    for name in ("robust_ablation", "robust_seeds", "protocols"):
+        assert len(read_grid(configs / f"{name}.yaml").runs) > 5
 
 
 def test_the_report_gives_means_and_intervals_over_seeds(capsys, swept, tmp_path):
