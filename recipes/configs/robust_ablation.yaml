@@ -1,4 +1,4 @@
-# What each part of --robust adds. About 90 minutes on two cores with bfloat16.
+# What each part of --robust adds. About 80 minutes on two cores with bfloat16.
 #   mtl-subphrase sweep recipes/configs/robust_ablation.yaml
 #   mtl-subphrase report runs/robust_ablation --metric accuracy --baseline plain
 datasets: [mr, airline, r8]
