@@ -9,7 +9,6 @@ import pyarrow.parquet as pq
 import pytest
 
 from mtl_subphrase import Classifier, predict_file
-from mtl_subphrase.inference import files
 from tests.builders import error_of, output_of
 
 BODIES = ["w1 w2 w3 w20", "", "w4 w5 " + "w20 " * 100_000, "w20\r\nw6 w7 w8", "w4 w5 w21"]
@@ -25,7 +24,7 @@ def file(tmp_path):
 
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl", "parquet", None])
 def test_every_row_is_kept_in_order(run, file, tmp_path, capsys, monkeypatch, suffix):
-    monkeypatch.setattr(files, "_BATCH_ROWS", 2)
+    monkeypatch.setattr("mtl_subphrase.data.table._BATCH_ROWS", 2)
     output = tmp_path / f"out.{suffix}"
     printed = output_of(capsys, "predict", run.folder, file, *["--output", output] * bool(suffix))
     if suffix == "jsonl":
@@ -90,7 +89,7 @@ def test_it_streams_and_an_interruption_leaves_the_old_output(run, file, monkeyp
             raise KeyboardInterrupt
         return predict(self, texts, **options)
 
-    monkeypatch.setattr(files, "_BATCH_ROWS", 2)
+    monkeypatch.setattr("mtl_subphrase.data.table._BATCH_ROWS", 2)
     monkeypatch.setattr(Classifier, "predict", interrupted)
     with pytest.raises(KeyboardInterrupt):
         predict_file(run.classifier(), file, output)
