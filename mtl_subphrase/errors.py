@@ -5,6 +5,12 @@ class UserError(ValueError):
     """A mistake that the user can mend. The message names the cause and the cure."""
 
 
+def refuse_newer(version: int, known: int, what: object) -> None:
+    """Stop at a format that this release cannot read."""
+    if version > known:
+        raise UserError(f"{what} was saved by a newer mtl_subphrase. Upgrade the package.")
+
+
 def printable(text: str) -> str:
     """Spell out control characters, so that users' text cannot act on the terminal."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from mtl_subphrase.cli.flags import MODEL_HELP, READING, Parser, data_options
-from mtl_subphrase.data.arguments import DATASET_HELP
+from mtl_subphrase.data.arguments import DATASET_HELP, SPLITS
 
 
 def main(argv: Sequence[str]) -> None:
@@ -15,7 +15,7 @@ def main(argv: Sequence[str]) -> None:
     add("dataset", help=DATASET_HELP)
     add(
         "--split",
-        choices=["train", "validation", "test", "all"],
+        choices=SPLITS,
         help="default: the test split, given or held out in training; all rows of a new file",
     )
     add("--json", action="store_true", help="print the scores as JSON")

@@ -70,6 +70,7 @@ class SplitArguments(ReadingArguments):
                 raise UserError(f"--{name} must be at least 1.")
 
 
+SPLITS = ("train", "validation", "test", "all")  # that a model can be scored on
 DATASET_HELP = "A file, a folder, a Hub id, or a catalogue name such as r52 or tickets."
 
 

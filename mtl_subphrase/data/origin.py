@@ -7,7 +7,7 @@ from typing import Any
 
 from datasets import Dataset
 
-from mtl_subphrase.data.arguments import SplitArguments
+from mtl_subphrase.data.arguments import SPLITS, SplitArguments
 from mtl_subphrase.data.corpus import class_sizes, is_multi_label, split_corpus
 from mtl_subphrase.data.labelled import Layout, read_labelled
 from mtl_subphrase.data.sources import Source
@@ -15,8 +15,6 @@ from mtl_subphrase.data.splits import sample
 from mtl_subphrase.errors import UserError
 
 logger = logging.getLogger(__name__)
-
-SPLITS = ("train", "validation", "test", "all")
 
 
 @dataclass(frozen=True)

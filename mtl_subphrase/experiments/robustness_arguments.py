@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from mtl_subphrase.data.arguments import flag
+from mtl_subphrase.data.arguments import SPLITS, flag
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.evaluation.markup import TITLE_OF_METRIC
 from mtl_subphrase.noise.arguments import NoiseArguments
@@ -22,9 +22,7 @@ class RobustnessArguments(NoiseArguments):
     metric: str = flag(
         str, "To draw and to gate on. Default: f1_macro.", "f1_macro", choices=[*TITLE_OF_METRIC]
     )
-    split: str | None = flag(
-        str, "Default: as in evaluate.", choices=["train", "validation", "test", "all"]
-    )
+    split: str | None = flag(str, "Default: as in evaluate.", choices=SPLITS)
     label_map: list[str] | None = field(
         default=None,
         metadata={

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mtl_subphrase.atomic import read_json
-from mtl_subphrase.errors import UserError
+from mtl_subphrase.errors import UserError, refuse_newer
 from mtl_subphrase.evaluation.markup import TITLE_OF_METRIC
 from mtl_subphrase.training.identity import is_incidental
 
@@ -30,15 +30,14 @@ def gather(paths: Iterable[str | os.PathLike[str]]) -> list[Run]:
     for file in files:
         try:
             content = read_json(file)
-            if content["format_version"] > FORMAT_VERSION:
-                raise UserError(f"{file} was saved by a newer mtl_subphrase. Upgrade the package.")
+            refuse_newer(content["format_version"], FORMAT_VERSION, file)
             if "runs" in content:
                 stored += content["runs"]
             else:
                 fresh.append((_run(content, file.parent), _settings(content)))
+        except UserError:
+            raise
         except (KeyError, TypeError, ValueError) as error:
-            if isinstance(error, UserError):
-                raise
             raise UserError(f"{file} is not a run's results, or is damaged: {error!r}") from error
     _tell_models_apart(fresh)
     runs: dict[tuple[Any, ...], Run] = {}

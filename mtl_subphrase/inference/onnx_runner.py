@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from transformers.utils import cached_file
 
-from mtl_subphrase.errors import UserError
+from mtl_subphrase.errors import UserError, refuse_newer
 from mtl_subphrase.inference.predictions import NO_TAGS, Outputs
 
 FILE_NAME = "model.onnx"
@@ -60,8 +60,7 @@ class OnnxRunner:
 
     @classmethod
     def load(cls, name: str, config: Any) -> "OnnxRunner":
-        if config.onnx_export["format_version"] > FORMAT_VERSION:
-            raise UserError("This export was saved by a newer mtl_subphrase. Upgrade the package.")
+        refuse_newer(config.onnx_export["format_version"], FORMAT_VERSION, "This export")
         try:
             path = cached_file(name, FILE_NAME)
             for weights in config.onnx_export["weight_files"]:

@@ -16,7 +16,7 @@ from transformers import (
 )
 from transformers.utils import ModelOutput
 
-from mtl_subphrase.errors import UserError
+from mtl_subphrase.errors import UserError, refuse_newer
 from mtl_subphrase.layers.dropout import ByteDropout
 from mtl_subphrase.layers.linear import OneDnnLinear
 from mtl_subphrase.layers.losses import IGNORE, LOSSES, sigmoid_bce
@@ -41,8 +41,7 @@ _HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "
 def settings_of(config: PreTrainedConfig) -> dict[str, Any]:
     """Return `config.multitask`, checked and completed with the defaults."""
     settings = {**_DEFAULT_SETTINGS, **getattr(config, "multitask", {})}
-    if settings["format_version"] > FORMAT_VERSION:
-        raise UserError("This model was saved by a newer mtl_subphrase. Upgrade the package.")
+    refuse_newer(settings["format_version"], FORMAT_VERSION, "This model")
     if settings.keys() != _DEFAULT_SETTINGS.keys() or settings["loss"] not in LOSSES:
         raise UserError(f"Bad multitask settings {settings}; the defaults are {_DEFAULT_SETTINGS}.")
     return settings

@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 from transformers import AutoTokenizer, BatchEncoding, TokenizersBackend
 
 from mtl_subphrase.atomic import read_json
-from mtl_subphrase.errors import UserError
+from mtl_subphrase.errors import UserError, refuse_newer
 from mtl_subphrase.models.own_config import OwnConfig
 from mtl_subphrase.noise.aligned import Aligned, replace_spans
 from mtl_subphrase.noise.restorer import Restorer
@@ -49,8 +49,7 @@ class RestoringTokenizer(TokenizersBackend):
         if "mtl_subphrase" not in content:
             raise UserError("This model's tokenizer.json, which lists its words, is missing.")
         own = content.pop("mtl_subphrase")
-        if own["format_version"] > FORMAT_VERSION:
-            raise UserError("This model was saved by a newer mtl_subphrase. Upgrade the package.")
+        refuse_newer(own["format_version"], FORMAT_VERSION, "This model")
         backend = Tokenizer.from_str(json.dumps({**content, "version": own["stock_version"]}))
         restorer = Restorer(own["words"], own["new_word_cost"])
         return {**kwargs, "tokenizer_object": backend, "restorer": restorer}

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from mtl_subphrase.atomic import read_json
-from mtl_subphrase.errors import UserError
+from mtl_subphrase.errors import refuse_newer
 from mtl_subphrase.phrases.bpe import Phrase
 from mtl_subphrase.phrases.matcher import Matcher
 
@@ -69,8 +69,7 @@ class Lexicon:
     def load(cls, folder: str | Path) -> "Lexicon":
         """Read the `lexicon.json` in a model's folder."""
         content = read_json(Path(folder, FILE_NAME))
-        if content["format_version"] > FORMAT_VERSION:
-            raise UserError("This lexicon was saved by a newer mtl_subphrase. Upgrade the package.")
+        refuse_newer(content["format_version"], FORMAT_VERSION, "This lexicon")
 
         def phrases(entries: list[dict]) -> Phrases:
             return {tuple(entry["ids"]): entry["text"] for entry in entries}
