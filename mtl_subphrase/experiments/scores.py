@@ -95,7 +95,7 @@ def _settings(results: dict[str, Any]) -> dict[str, str]:
     return {
         name: str(value)
         for name, value in arguments.items()
-        if name not in ignored and (name == "dataset" or not is_incidental(name))
+        if name not in ignored and (name.startswith("dataset") or not is_incidental(name))
     }
 
 

@@ -158,15 +158,18 @@ def test_the_share_won_back_is_of_the_baselines_loss(tmp_path):
     )
 
 
-def test_runs_with_other_settings_are_never_averaged(swept, tmp_path):
+@pytest.mark.parametrize("setting", ["learning_rate", "dataset_config_name"])
+def test_runs_with_other_settings_are_never_averaged(swept, tmp_path, setting):
     for name, rate, seed in (("a", 0.1, 1), ("b", 0.1, 2), ("c", 0.2, 3)):
         results = results_of(swept[1][0])
-        results["arguments"] |= {"learning_rate": rate, "seed": seed}
+        results["arguments"] |= {setting: rate, "seed": seed}
         (tmp_path / name).mkdir()
         (tmp_path / name / "results.json").write_text(json.dumps({**results, "seed": seed}))
     shutil.copytree(tmp_path / "a", tmp_path / "copy")
     table = report_runs(tmp_path)
-    assert re.search(r"rate=0.1 \| \S+ ± 0.000 \(2\) \|\n.*rate=0.2 \| \S+ \|", table)
+    assert re.search(
+        rf"{setting[-4:]}=0.1 \| \S+ ± 0.000 \(2\) \|\n.*{setting[-4:]}=0.2 \| \S+ \|", table
+    )
 
 
 def test_what_is_not_a_run_is_named(capsys, tmp_path):
