@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from mtl_subphrase.data.corpus import load_corpus as load_corpus
     from mtl_subphrase.errors import UserError as UserError
     from mtl_subphrase.experiments.api import Run as Run
+    from mtl_subphrase.experiments.api import pretrain as pretrain
     from mtl_subphrase.experiments.api import train as train
     from mtl_subphrase.experiments.report import report_runs as report_runs
     from mtl_subphrase.experiments.robustness import measure_robustness as measure_robustness
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from mtl_subphrase.inference.files import predict_file as predict_file
     from mtl_subphrase.inference.onnx_export import export_onnx as export_onnx
     from mtl_subphrase.models import Collator as Collator
+    from mtl_subphrase.models import ComposedModel as ComposedModel
     from mtl_subphrase.models import MultitaskModel as MultitaskModel
     from mtl_subphrase.models.windows import DocumentEncoder as DocumentEncoder
     from mtl_subphrase.noise.misspellings import read_misspellings as read_misspellings
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
 _MODULE_OF = {
     "Classifier": "inference.classifier",
     "Collator": "models",
+    "ComposedModel": "models",
     "DocumentEncoder": "models.windows",
     "Evidence": "inference.explain",
     "Lexicon": "phrases.lexicon",
@@ -46,6 +49,7 @@ _MODULE_OF = {
     "measure_robustness": "experiments.robustness",
     "mine_lexicons": "phrases.miner",
     "predict_file": "inference.files",
+    "pretrain": "experiments.api",
     "read_misspellings": "noise.misspellings",
     "report_runs": "experiments.report",
     "run_sweep": "experiments.sweep",

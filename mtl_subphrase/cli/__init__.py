@@ -14,6 +14,8 @@ from mtl_subphrase.errors import UserError, printable
 _COMMANDS = {
     "inspect": "show how a dataset is read, and what is in it",
     "train": "train a classifier that also tags class phrases",
+    "train-noisy": "train one of the typo study's six small classifiers",
+    "pretrain": "train fastText, word2vec, RoVe or ELMo vectors on unlabelled text",
     "mine": "print each class's frequent subword phrases",
     "predict": "add a prediction to each row of a file",
     "evaluate": "score a model on labelled data",
@@ -39,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a class name may not fit the locale
     try:
-        return import_module(f"{__name__}.{command}").main(argv[1:]) or 0
+        return import_module(f"{__name__}.{command.replace('-', '_')}").main(argv[1:]) or 0
     except BrokenPipeError:  # as in `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (UserError, OSError) as error:

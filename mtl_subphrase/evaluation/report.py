@@ -7,6 +7,7 @@ from typing import Any
 from mtl_subphrase.evaluation import charts
 from mtl_subphrase.evaluation.charts import Chart, Series
 from mtl_subphrase.evaluation.pages import write_page
+from mtl_subphrase.names import model_name
 from mtl_subphrase.phrases.lexicon import Lexicon
 
 _PHRASES_SHOWN = 8
@@ -19,7 +20,7 @@ def write_report(path: Path, results: dict[str, Any], lexicon: Lexicon | None) -
         "report.html.jinja",
         results=results,
         dataset=Path(results["arguments"]["dataset"]).name,
-        encoder=Path(results["arguments"]["model_name_or_path"]).name,
+        encoder=model_name(results["arguments"]),
         classes=classes,
         shared=list(lexicon.shared.values())[:_PHRASES_SHOWN] if lexicon else [],
         learning_curves=_learning_curves(results["train"]["history"]),
@@ -47,10 +48,10 @@ def _learning_curves(history: list[dict[str, float]]) -> list[Chart]:
         return Series(name, [(entry["step"], entry[key]) for entry in history if key in entry])
 
     scores = [series("macro", "eval_f1_macro"), series("micro", "eval_f1_micro")]
-    # Apart, since the training loss is joint and on another scale.
+    # Apart, since the training loss may be joint and on another scale.
     return [
         charts.line_chart("Validation F1", "F1", scores, top=1),
-        charts.line_chart("Training loss", "Joint loss", [series("", "loss")]),
+        charts.line_chart("Training loss", "Loss", [series("", "loss")]),
         charts.line_chart("Validation loss", "Class cross-entropy", [series("", "eval_loss")]),
     ]
 

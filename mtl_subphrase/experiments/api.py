@@ -1,13 +1,15 @@
 """Training from Python."""
 
 import os
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from mtl_subphrase.data.sources import Source
-from mtl_subphrase.experiments.multitask import ARGUMENT_GROUPS, train_multitask
+from mtl_subphrase.experiments.classifiers import experiment_for
 from mtl_subphrase.experiments.options import share_out
+from mtl_subphrase.experiments.pretraining import ARGUMENT_GROUPS, pretrain_vectors
 from mtl_subphrase.inference.classifier import Classifier
 
 
@@ -24,9 +26,23 @@ class Run:
 
 
 def train(dataset: Source, **settings: Any) -> Run:
-    """Do what `mtl-subphrase train` does, resuming included. `settings` are its flags."""
+    """Do what `mtl-subphrase train` does, resuming included. `settings` are its flags.
+
+    With a `preset`, it is `train-noisy`.
+    """
+    return _run(*experiment_for(settings), dataset, settings)
+
+
+def pretrain(dataset: Source, *, preset: str, **settings: Any) -> Run:
+    """Do what `mtl-subphrase pretrain` does. The run's folder can be `train`'s `vectors`."""
+    return _run(ARGUMENT_GROUPS, pretrain_vectors, dataset, {"preset": preset, **settings})
+
+
+def _run(
+    groups: Sequence[Any], experiment: Callable[..., Any], dataset: Source, settings: dict[str, Any]
+) -> Run:
     settings["dataset"] = dataset if isinstance(dataset, str | os.PathLike) else "in memory"
     settings = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in settings.items()}
-    data, protocol, method, args = share_out(settings, ARGUMENT_GROUPS)
-    results = train_multitask(data, protocol, method, args, source=dataset)
+    *others, args = share_out(settings, groups)
+    results = experiment(*others, args, source=dataset)
     return Run(Path(args.output_dir), results)

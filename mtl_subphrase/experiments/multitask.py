@@ -1,27 +1,20 @@
 """Classify documents and tag their class phrases jointly (Kimura, Komamizu and Hatano, 2022)."""
 
-import logging
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from mtl_subphrase import DEFAULT_ENCODER
 from mtl_subphrase.data.arguments import DataArguments
-from mtl_subphrase.data.corpus import split_corpus
-from mtl_subphrase.data.labelled import read_labelled
-from mtl_subphrase.data.origin import Origin
 from mtl_subphrase.data.sources import Source
 from mtl_subphrase.errors import UserError
+from mtl_subphrase.experiments.classification import name_run, prepare_data
 from mtl_subphrase.experiments.multitask_task import Task
 from mtl_subphrase.models.restoring_tokenizer import RestoringTokenizer
-from mtl_subphrase.names import slug
 from mtl_subphrase.noise.arguments import ProtocolArguments
-from mtl_subphrase.noise.protocols import apply_protocol
 from mtl_subphrase.phrases.miner import check_settings
 from mtl_subphrase.training.arguments import RunArguments, option
 from mtl_subphrase.training.run import run
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(kw_only=True)
@@ -70,32 +63,18 @@ def train_multitask(
 
     `source` is data in memory, for which `data.dataset` is only a name.
     """
-    if args.output_dir is None:
-        parts = [
-            Path(data.dataset).stem,
-            Path(method.model_name_or_path).name,
-            *(f"n{n}" for n in method.n),
-            *["robust"] * method.robust,
-            *[protocol.protocol, f"p{protocol.level:g}"] * (protocol.protocol != "original"),
-        ]
-        name = slug("-".join(parts))
-        args.output_dir = str(Path("runs", f"{name}-seed{args.seed}"))
+    encoder = Path(method.model_name_or_path).name
+    parts = [encoder, *(f"n{n}" for n in method.n), *["robust"] * method.robust]
+    name_run(args, data.dataset, parts, protocol)
     noise = protocol.training_noise(args.seed_for_data, robust=method.robust)
-    labelled = read_labelled(data.dataset if source is None else source, data)
-    corpus = split_corpus(labelled, data, args.seed_for_data)
-    logger.info("Documents: %s.", ", ".join(f"{n} {split}" for split, n in corpus.num_rows.items()))
-    origin = Origin(
-        labelled.layout, labelled.texts_digest(), args.seed_for_data, data.validation_fraction
-    )
-    del labelled
+    conditions, origin = prepare_data(data, source, protocol, noise, args.seed_for_data)
     settings = {
         "loss": method.loss,
         "tagging_weight": method.tagging_weight,
         "label_smoothing": args.label_smoothing_factor,
         "max_windows": method.max_windows,
-        "data": asdict(origin),
+        "data": origin,
     }
-    conditions = apply_protocol(corpus, protocol, noise)
     task = Task(
         conditions,
         method.model_name_or_path,

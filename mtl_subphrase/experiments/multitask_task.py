@@ -2,24 +2,19 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from transformers import PreTrainedModel
 
-from mtl_subphrase.data.corpus import class_names, class_sizes, is_multi_label
 from mtl_subphrase.errors import UserError
-from mtl_subphrase.evaluation.metrics import AVERAGES, class_scores, span_f1
-from mtl_subphrase.evaluation.mistakes import most_confident_mistakes, most_confused
-from mtl_subphrase.evaluation.thresholds import choose_thresholds
-from mtl_subphrase.inference.decoding import Decoder
-from mtl_subphrase.inference.explain import Explainer
+from mtl_subphrase.evaluation.metrics import span_f1
+from mtl_subphrase.experiments.classification import Classes, ClassifierCandidate
+from mtl_subphrase.inference.explain import Evidence, Explainer
 from mtl_subphrase.inference.predictions import Predictions
-from mtl_subphrase.layers.losses import IGNORE, cross_entropy, sigmoid_bce
+from mtl_subphrase.layers.losses import IGNORE
 from mtl_subphrase.models.collator import Document
 from mtl_subphrase.models.multitask import MultitaskModel
 from mtl_subphrase.models.noisy import with_typos
@@ -36,9 +31,6 @@ from mtl_subphrase.training.batches import FreshDocuments, TrainingDocuments
 # All windows of a document are in one pass. Prediction has no such limit.
 MAX_TRAINING_TOKENS = 32_768
 
-_NUM_EXAMPLES, _NUM_CONFUSIONS, _NUM_MISTAKES = 5, 10, 15
-_QUOTED_CHARACTERS = 1000
-
 
 class Task:
     """What all candidates share: the corpus, tokenized once, and the encoder."""
@@ -54,9 +46,7 @@ class Task:
     ) -> None:
         self.conditions, self.model_name, self.settings = conditions, model_name, settings
         self.corpus = corpus = conditions.corpus
-        self.classes = class_names(corpus["train"])
-        self.class_ids = {name: i for i, name in enumerate(self.classes)}
-        self.is_multi_label = is_multi_label(corpus["train"])
+        self.classes = Classes(conditions)
         self.config = load_config(model_name)
         self.tokenizer = load_tokenizer(model_name)
         shortest = self.tokenizer.num_special_tokens_to_add() + 1
@@ -75,24 +65,9 @@ class Task:
         """Return a split's documents before any noise."""
         rows = self.corpus[split]
         documents = self.encoder.encode(rows["text"], offsets=split in self.conditions.noise)
-        for document, label in zip(documents, rows["label"][:], strict=True):
-            document["labels"] = self._target(label)
+        for document, target in zip(documents, self.classes.targets(split), strict=True):
+            document["labels"] = target
         return documents
-
-    def _target(self, label: str | list[str]) -> int | np.ndarray:
-        if isinstance(label, str):
-            return self.class_ids.get(label, IGNORE)
-        target = np.zeros(len(self.classes), dtype=np.int8)
-        target[[self.class_ids[name] for name in label if name in self.class_ids]] = 1
-        return target
-
-    def targets(self, split: str) -> np.ndarray:
-        return np.array([document["labels"] for document in self.documents(split)], dtype=np.int64)
-
-    def priors(self) -> np.ndarray:
-        train = self.corpus["train"]
-        sizes = class_sizes(train)
-        return (np.array([sizes[name] for name in self.classes]) + 0.5) / (len(train) + 1)
 
     def candidates(self, sizes: list[int], purity: float | None) -> list["Candidate"]:
         longest = max(self.documents("train"), key=lambda document: len(document["input_ids"]))
@@ -108,40 +83,25 @@ class Task:
         )
         return [Candidate(self, n, lexicon) for n, lexicon in lexicons.items()]
 
-    def decoder_for(self, validation: Predictions) -> Decoder:
-        if not self.is_multi_label:
-            return Decoder(self.classes)
-        probabilities = Decoder(self.classes, thresholds=[]).probabilities(validation.logits)
-        return Decoder(self.classes, choose_thresholds(probabilities, self.targets("validation")))
 
-    def scores(self, split: str, predictions: Predictions, decoder: Decoder) -> dict[str, Any]:
-        predicted, _ = decoder.decide(predictions.logits)
-        # Of the class head alone, so that it compares across n and across losses.
-        summed = sigmoid_bce if self.is_multi_label else cross_entropy
-        loss = summed(torch.from_numpy(predictions.logits), torch.from_numpy(self.targets(split)))
-        scores = class_scores(predicted, self.corpus[split]["label"][:])
-        return {**scores, "loss": loss.item() / len(predicted)}
+class Candidate(ClassifierCandidate):
+    def __init__(self, task: Task, n: int, lexicon: Lexicon) -> None:
+        super().__init__(task.conditions, task.classes)
+        self.task, self.n, self.lexicon = task, n, lexicon
+        self.name = f"n={n}"
 
-
-@dataclass
-class Candidate:
-    task: Task
-    n: int
-    lexicon: Lexicon
+    def describe(self) -> dict[str, Any]:
+        return {"n": self.n}
 
     def new_model(self) -> MultitaskModel:
         task, config = self.task, copy.deepcopy(self.task.config)
-        config.id2label, config.label2id = dict(enumerate(task.classes)), task.class_ids
-        config.problem_type = (
-            "multi_label_classification" if task.is_multi_label else "single_label_classification"
-        )
+        self.classes.label(config)
         config.multitask = {
             **task.settings,
             "num_tags": len(self.lexicon.tag_names) if self.n else 0,
         }
         model = load_with_new_heads(MultitaskModel, task.model_name, config=config)
-        if task.is_multi_label:
-            model.start_from_priors(torch.from_numpy(task.priors()))
+        self.classes.start_from_priors(model)
         return model
 
     def load_model(self, checkpoint: Path) -> MultitaskModel:
@@ -149,20 +109,20 @@ class Candidate:
 
     def training_documents(self) -> TrainingDocuments:
         documents = self._clean_documents("train")
-        if "train" not in self.task.conditions.noise:
+        if "train" not in self.conditions.noise:
             return documents
 
         def draw(rows: list[int], epoch: int) -> list[Document]:
-            typed = self.task.conditions.typed("train", rows, epoch)
+            typed = self.conditions.typed("train", rows, epoch)
             return with_typos([documents[row] for row in rows], typed, self.task.encoder)
 
         return FreshDocuments(len(documents), draw)
 
     def documents(self, split: str) -> Sequence[Document]:
         documents = self._clean_documents(split)
-        if split not in self.task.conditions.noise:
+        if split not in self.conditions.noise:
             return documents
-        typed = self.task.conditions.typed(split, range(len(documents)))
+        typed = self.conditions.typed(split, range(len(documents)))
         return with_typos(documents, typed, self.task.encoder)
 
     def _clean_documents(self, split: str) -> Sequence[Document]:
@@ -171,25 +131,12 @@ class Candidate:
             return documents
         return [{**each, "tags": tags(each["input_ids"], self.lexicon)} for each in documents]
 
-    def validation_scores(self, predictions: Predictions) -> dict[str, float]:
-        scores = self.task.scores("validation", predictions, self.task.decoder_for(predictions))
-        return {name: scores[name] for name in (*AVERAGES, "loss")}
-
     def calibrate(self, model: PreTrainedModel, predictions: Predictions) -> None:
-        self.decoder = self.task.decoder_for(predictions)
-        model.config.multitask["thresholds"] = self.decoder.thresholds
+        model.config.multitask["thresholds"] = self.choose_thresholds(predictions)
 
     def report(self, split: str, predictions: Predictions) -> dict[str, Any]:
-        report = self.task.scores(split, predictions, self.decoder)
-        if self.n:
-            report["tagging"] = self._tagging_scores(split, predictions)
-        if split == "test":
-            report |= self._test_cases(predictions)
-        elif self.decoder.thresholds is not None:
-            report["thresholds"] = dict(
-                zip(self.task.classes, self.decoder.thresholds, strict=True)
-            )
-        return report
+        tagging = {"tagging": self._tagging_scores(split, predictions)} if self.n else {}
+        return super().report(split, predictions) | tagging
 
     def _tagging_scores(self, split: str, predictions: Predictions) -> dict[str, Any]:
         names = np.array(self.lexicon.tag_names, dtype=object)
@@ -200,37 +147,12 @@ class Candidate:
             true.append(names[document["tags"][is_tagged]].tolist())
         return span_f1(predicted, true)
 
-    def _test_cases(self, predictions: Predictions) -> dict[str, Any]:
-        test, classes = self.task.corpus["test"], self.task.classes
-        true, (predicted, scores) = test["label"][:], self.decoder.decide(predictions.logits)
+    def evidence(self, text: str, tags: np.ndarray) -> list[Evidence]:
+        return self._explainer([text], tags) if self.n else []
 
-        explainer = Explainer(self.task.encoder, self.lexicon)
-
-        def text_of(row: int) -> str:
-            return self.task.conditions.typed("test", [row])[0].text
-
-        def case(row: int, characters: int) -> dict[str, Any]:
-            text = text_of(row)
-            return {"text": text[:characters], "label": true[row], "prediction": predicted[row]}
-
-        def mistake(row: int, confidence: float) -> dict[str, Any]:
-            text = text_of(row)
-            found = explainer([text], predictions.tags[row]) if self.n else []
-            return {
-                **case(row, _QUOTED_CHARACTERS),
-                "is_cut": len(text) > _QUOTED_CHARACTERS,
-                "confidence": confidence,
-                "phrases": [asdict(each) for each in found if each.end <= _QUOTED_CHARACTERS],
-            }
-
-        spread = np.linspace(0, len(test) - 1, min(_NUM_EXAMPLES, len(test)), dtype=int).tolist()
-        probabilities = self.decoder.probabilities(predictions.logits)
-        worst = most_confident_mistakes(predicted, true, probabilities, classes, _NUM_MISTAKES)
-        return {
-            "examples": [{**case(row, 200), "score": scores[row]} for row in spread],
-            "confusions": most_confused(predicted, true, _NUM_CONFUSIONS),
-            "mistakes": [mistake(*pair) for pair in worst],
-        }
+    @cached_property
+    def _explainer(self) -> Explainer:
+        return Explainer(self.task.encoder, self.lexicon)
 
     def save_companions(self, folder: Path) -> None:
         self.task.encoder.tokenizer.save_pretrained(folder)

@@ -10,6 +10,7 @@ from typing import Any
 from mtl_subphrase.atomic import read_json
 from mtl_subphrase.errors import UserError, refuse_newer
 from mtl_subphrase.evaluation.markup import TITLE_OF_METRIC
+from mtl_subphrase.names import model_name
 from mtl_subphrase.training.identity import is_incidental
 
 logger = logging.getLogger(__name__)
@@ -33,7 +34,7 @@ def gather(paths: Iterable[str | os.PathLike[str]]) -> list[Run]:
             refuse_newer(content["format_version"], FORMAT_VERSION, file)
             if "runs" in content:
                 stored += content["runs"]
-            else:
+            elif content.get("task") != "pretraining":
                 fresh.append((_run(content, file.parent), _settings(content)))
         except UserError:
             raise
@@ -45,6 +46,8 @@ def gather(paths: Iterable[str | os.PathLike[str]]) -> list[Run]:
         key = tuple(run[name] for name in ("dataset", "model", "protocol", "level", "seed"))
         if runs.setdefault(key, run) is not run:
             logger.warning("Counting only the first run of %s.", ", ".join(map(str, key)))
+    if not runs:
+        raise UserError("These runs pretrained vectors. None of them has scores to report.")
     return list(runs.values())
 
 
@@ -58,7 +61,7 @@ def _files(path: Path) -> Iterator[Path]:
 def _run(results: dict[str, Any], folder: Path) -> Run:
     arguments, noise = results["arguments"], results.get("noise", {})
     protocol = noise.get("protocol", "original")
-    encoder = Path(arguments["model_name_or_path"]).name
+    encoder = model_name(arguments)
     return {
         "dataset": Path(arguments["dataset"]).name,
         "model": arguments["run_name"] or encoder + " robust" * arguments.get("robust", False),

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections.abc import Callable
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,9 @@ from mtl_subphrase.atomic import read_json
 from mtl_subphrase.data.arguments import DataArguments, ReadingArguments
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.experiments import robustness
+from mtl_subphrase.experiments.classifiers import experiment_for
 from mtl_subphrase.experiments.grid import Grid, Settings, read_grid
-from mtl_subphrase.experiments.multitask import ARGUMENT_GROUPS, train_multitask
-from mtl_subphrase.experiments.options import as_flags, parse
+from mtl_subphrase.experiments.options import as_flags, parse, read_yaml
 from mtl_subphrase.experiments.robustness_arguments import MODEL_OPTIONS, RobustnessArguments
 from mtl_subphrase.training.run import on_main
 from mtl_subphrase.training.run_folder import STUDIES, RunFolder
@@ -33,8 +34,8 @@ def run_sweep(
     grid = read_grid(Path(config), None if output_dir is None else Path(output_dir))
     studies = {name: _checked_study(own, config) for name, own in grid.studies.items()}
     for settings in grid.runs:
-        _, protocol, method, args = _parsed(settings, ARGUMENT_GROUPS, config)
-        protocol.training_noise(0, robust=method.robust)
+        _, (_, protocol, method, args) = _planned(settings, config)
+        protocol.training_noise(0, robust=getattr(method, "robust", False))
         if args.overwrite_output_dir or args.push_to_hub:
             raise UserError("A sweep takes neither overwrite_output_dir nor push_to_hub.")
     folders = [Path(settings["output_dir"]) for settings in grid.runs]
@@ -42,7 +43,7 @@ def run_sweep(
     for number, settings in enumerate([] if dry_run else grid.runs, 1):
         logger.info("Run %d of %d: %s", number, len(grid.runs), settings["output_dir"])
         try:
-            _complete(_parsed(settings, ARGUMENT_GROUPS, config), studies, grid)
+            _complete(*_planned(settings, config), studies, grid)
         except UserError as error:
             failures.append(f"{settings['output_dir']}: {error}")
             logger.error("This run failed. %s", error)
@@ -52,6 +53,13 @@ def run_sweep(
             f"The first was {failures[0]}"
         )
     return folders
+
+
+def _planned(settings: Settings, source: object) -> tuple[Callable[..., Any], tuple[Any, ...]]:
+    """Return the function that trains a run, and its arguments."""
+    inherited = read_yaml(Path(str(settings["config"]))) if "config" in settings else {}
+    groups, experiment = experiment_for({*settings, *inherited})
+    return experiment, _parsed(settings, groups, source)
 
 
 def _parsed(settings: Settings, groups: Any, source: object) -> tuple[Any, ...]:
@@ -68,9 +76,14 @@ def _checked_study(settings: Settings, source: object) -> Settings:
     return asdict(study) | loading
 
 
-def _complete(groups: tuple[Any, ...], studies: dict[str, Settings], grid: Grid) -> None:
+def _complete(
+    experiment: Callable[..., Any],
+    groups: tuple[Any, ...],
+    studies: dict[str, Settings],
+    grid: Grid,
+) -> None:
     data, *_, args = groups
-    train_multitask(*groups)
+    experiment(*groups)
     folder = RunFolder(Path(args.output_dir))
 
     def finish() -> None:

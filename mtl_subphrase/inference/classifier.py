@@ -23,7 +23,9 @@ from mtl_subphrase.errors import UserError
 from mtl_subphrase.inference.decoding import Decoder
 from mtl_subphrase.inference.explain import Evidence, Explainer
 from mtl_subphrase.inference.predictions import Predictions, Runner, TorchRunner, predict
-from mtl_subphrase.models.collator import Collator
+from mtl_subphrase.models.alphabet import Alphabet
+from mtl_subphrase.models.collator import collator_for
+from mtl_subphrase.models.composed import ComposedConfig, ComposedModel, WordsConfig
 from mtl_subphrase.models.frozen import freeze
 from mtl_subphrase.models.multitask import MultitaskModel, settings_of
 from mtl_subphrase.models.packing import longest_input
@@ -34,7 +36,6 @@ from mtl_subphrase.pretrained import load_config, load_tokenizer, load_trained
 
 Text: TypeAlias = str | Sequence[str | None] | None
 
-_CPU_TOKENS = 8192  # a pass may be longer than in training, as it keeps no activations
 _DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16}
 
 
@@ -67,16 +68,23 @@ class Classifier:
             raise UserError("This model has no classes: it predicts a number.")
         if batch_size < 1:
             raise UserError("--batch_size must be at least 1.")
-        settings = config.multitask = settings_of(config)
-        stated = tokenizer.model_max_length
-        self.encoder = DocumentEncoder(
-            tokenizer,
-            min(stated, longest_input(config, stated)),
-            settings["max_windows"] if max_windows is None else max_windows,
-        )
-        self.decoder = Decoder.of(config)
+        self.encoder: DocumentEncoder | Alphabet
+        if isinstance(config, ComposedConfig):
+            if max_windows not in (None, 1):
+                raise UserError("This model has no windows: it reads its --max_length of a text.")
+            settings, self.encoder = vars(config), config.read_alphabet()
+        else:
+            settings = config.multitask = settings_of(config)
+            stated = tokenizer.model_max_length
+            self.encoder = DocumentEncoder(
+                tokenizer,
+                min(stated, longest_input(config, stated)),
+                settings["max_windows"] if max_windows is None else max_windows,
+            )
+        self.tokenizer = tokenizer
+        self.decoder = Decoder.of(config, settings["thresholds"])
         self.origin = Origin.from_dict(settings["data"])
-        self.lexicon = lexicon if settings["num_tags"] else None
+        self.lexicon = lexicon if settings.get("num_tags") else None
         self._runner, self._batch_size = runner, batch_size
         self._lock = threading.Lock()  # a pass sets hooks on the model
 
@@ -97,6 +105,8 @@ class Classifier:
         """
         name = model_folder(model)
         config, tokenizer = load_config(name), load_tokenizer(name)
+        if isinstance(config, WordsConfig) and not isinstance(config, ComposedConfig):
+            raise UserError(f"{name} is not a classifier. Give it to train-noisy as --vectors.")
         if precision not in _DTYPES:
             raise UserError(f"--precision takes {' or '.join(_DTYPES)}.")
         if hasattr(config, "onnx_export"):
@@ -106,15 +116,17 @@ class Classifier:
                 raise UserError("An ONNX export runs on the CPU, at the precision of its export.")
             runner: Runner = OnnxRunner.load(name, config)
         else:
-            loaded = load_trained(MultitaskModel, name, config=config, dtype=_DTYPES[precision])
+            model_class = ComposedModel if isinstance(config, ComposedConfig) else MultitaskModel
+            loaded = load_trained(model_class, name, config=config, dtype=_DTYPES[precision])
             try:
                 loaded.to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
             except (RuntimeError, AssertionError) as error:
                 raise UserError(f"Could not use --device {device}: {error}") from error
             freeze(loaded)
-            runner = TorchRunner(
-                Splitter(Collator(loaded), _CPU_TOKENS if loaded.device.type == "cpu" else None)
-            )
+            collator = collator_for(loaded)
+            # A pass may be longer than in training, as it keeps no activations.
+            on_cpu = loaded.device.type == "cpu"
+            runner = TorchRunner(Splitter(collator, 2 * collator.cpu_tokens if on_cpu else None))
         file = cached_file(
             name,
             FILE_NAME,
@@ -164,7 +176,7 @@ class Classifier:
         output = self.run(list(filled.values()), tagging=explain)
         for i, label, score in zip(filled, *self.decoder.decide(output.logits), strict=True):
             results[i] = Prediction(label, score)
-        if explain and self.lexicon:
+        if explain and self.lexicon and isinstance(self.encoder, DocumentEncoder):
             explainer = Explainer(self.encoder, self.lexicon)
             for i, tags in zip(filled, output.tags, strict=True):
                 results[i].phrases.extend(explainer(rows[i], tags))

@@ -16,11 +16,11 @@ class Decoder:
     thresholds: Sequence[float] | None = None
 
     @classmethod
-    def of(cls, config: Any) -> "Decoder":
+    def of(cls, config: Any, thresholds: Sequence[float] | None) -> "Decoder":
         classes = [str(config.id2label[i]) for i in range(config.num_labels)]
         if config.problem_type != "multi_label_classification":
             return cls(classes)
-        return cls(classes, config.multitask["thresholds"] or [0.5] * len(classes))
+        return cls(classes, thresholds or [0.5] * len(classes))
 
     def probabilities(self, logits: np.ndarray) -> np.ndarray:
         logits = logits.astype(np.float64)

@@ -27,6 +27,7 @@ from mtl_subphrase.inference.onnx_runner import (
     OUTPUTS,
     import_extra,
 )
+from mtl_subphrase.models.composed import WordsConfig
 from mtl_subphrase.models.multitask import MultitaskModel
 from mtl_subphrase.models.packing import has_bert_layers, logits_after_last_attention
 from mtl_subphrase.pretrained import load_config, load_trained
@@ -61,6 +62,10 @@ def export_onnx(
     config = load_config(name)
     if hasattr(config, "onnx_export"):
         raise UserError(f"{name} is an export already. Give the model that it was made from.")
+    if isinstance(config, WordsConfig):
+        raise UserError(
+            f"{name} works on words as strings, which ONNX cannot. Export a transformer."
+        )
     original = Classifier.load(name, device="cpu")
     rows = _rows_to_compare(original, source, dataset, options)
     with staged(target) as folder:
@@ -78,7 +83,7 @@ def export_onnx(
             "weight_files": weight_files,
         }
         config.save_pretrained(folder)
-        original.encoder.tokenizer.save_pretrained(folder)
+        original.tokenizer.save_pretrained(folder)
         if original.lexicon:
             original.lexicon.save(folder)
         agreement = _agreement(original, Classifier.load(folder), rows)

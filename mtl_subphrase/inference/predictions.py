@@ -12,6 +12,7 @@ from accelerate.utils import gather_object
 from tqdm.auto import tqdm
 
 from mtl_subphrase.models.collator import Document, window_lengths
+from mtl_subphrase.models.multitask import MultitaskModel
 from mtl_subphrase.models.splitter import Splitter
 
 # From windows, and whether to tag them, to each one's logits and best tags.
@@ -37,14 +38,15 @@ class TorchRunner:
 
     def __call__(self, windows: list[np.ndarray], tagging: bool) -> Outputs:
         collator = self.splitter.collator
+        options = {"tagging": tagging} if isinstance(collator.model, MultitaskModel) else {}
 
         def run(parts: list[Sequence[Document]]) -> Outputs:
             outputs: Outputs = []
             for part in parts:
                 batch = collator(part)
-                output = collator.model(**batch, tagging=tagging)
+                output = collator.model(**batch, **options)
                 tags = [NO_TAGS] * len(part)
-                if output.tag_logits is not None:
+                if "tag_logits" in output:
                     best = output.tag_logits.argmax(-1).to("cpu", torch.int16)
                     tags = [own.numpy() for own in collator.split(best, batch)]
                 outputs += zip(output.logits.float().cpu().numpy(), tags, strict=True)
@@ -68,7 +70,8 @@ def predict(
     """Run every window. Of several `processes`, each takes a share, and all return the whole."""
     windows, bounds = [], [0]
     for document in documents:
-        windows += np.split(document["input_ids"], np.cumsum(window_lengths(document))[:-1])
+        ids, lengths = document["input_ids"], window_lengths(document)
+        windows += np.split(ids, np.cumsum(lengths)[:-1]) if len(lengths) > 1 else [ids]
         bounds.append(len(windows))
     # Longest first: neighbours need little padding, and a lack of memory shows at once.
     order = sorted(range(len(windows)), key=lambda i: -len(windows[i]))

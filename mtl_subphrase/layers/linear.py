@@ -22,8 +22,31 @@ _ONEDNN_DTYPES = _onednn_dtypes()
 _USUAL_ROWS = 1024
 
 
-def _linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    return torch.ops.mkldnn._linear_pointwise(input, weight, bias, "none", [], "")
+def product(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`linear` on CPU tensors of one type, outside autograd."""
+    if weight.dtype not in _ONEDNN_DTYPES:
+        return nn.functional.linear(input, weight, bias)
+    return torch.ops.mkldnn._linear_pointwise.default(input, weight, bias, "none", [], "")
+
+
+def compute_dtype(weight: Tensor) -> torch.dtype:
+    """Return the type that a CPU is to multiply by this weight in."""
+    autocast = torch.is_autocast_enabled("cpu") and weight.dtype != torch.float64
+    return torch.get_autocast_dtype("cpu") if autocast else weight.dtype
+
+
+def round_up(rows: int) -> int:
+    """Allow 16 sizes in each doubling, since the CPU keeps a compiled kernel for every shape."""
+    step = max(16, 2 ** (rows.bit_length() - 5))
+    return -(-rows // step) * step
+
+
+def with_round_rows(matrix: Tensor) -> Tensor:
+    if not matrix.is_cpu:
+        return matrix
+    return torch.cat(
+        [matrix, matrix.new_zeros(round_up(len(matrix)) - len(matrix), *matrix.shape[1:])]
+    )
 
 
 class _OneDnnLinear(torch.autograd.Function):
@@ -33,14 +56,14 @@ class _OneDnnLinear(torch.autograd.Function):
     ) -> Tensor:
         input, weight = input.to(dtype), weight.to(dtype)
         ctx.save_for_backward(input, weight)
-        return _linear(input, weight, None if bias is None else bias.to(dtype))
+        return product(input, weight, None if bias is None else bias.to(dtype))
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         input, weight = ctx.saved_tensors
         rows, grad_rows = input.reshape(-1, input.shape[-1]), grad.reshape(-1, grad.shape[-1])
         # `matmul` reaches oneDNN by itself in bfloat16, and needs no transposed copy there.
-        multiply = _linear if grad.dtype == torch.float32 else nn.functional.linear
+        multiply = product if grad.dtype == torch.float32 else nn.functional.linear
         for_input, for_weight, for_bias, _ = ctx.needs_input_grad
         return (
             multiply(grad_rows, weight.T).view(input.shape) if for_input else None,
@@ -50,20 +73,33 @@ class _OneDnnLinear(torch.autograd.Function):
         )
 
 
+def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    dtype = compute_dtype(weight)
+    if (
+        input.device.type != "cpu"
+        or dtype not in _ONEDNN_DTYPES
+        or input.numel() == 0
+        or torch.compiler.is_compiling()
+    ):
+        return nn.functional.linear(input, weight, bias)
+    return _OneDnnLinear.apply(input, weight, bias, dtype)
+
+
+def ragged_linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """For a matrix whose number of rows differs in every call."""
+    return linear(with_round_rows(input), weight, bias)[: len(input)]
+
+
 class OneDnnLinear(nn.Linear):
     """`nn.Linear`, faster on x86 CPUs and unchanged elsewhere."""
 
     def forward(self, input: Tensor) -> Tensor:
-        autocast = torch.is_autocast_enabled("cpu") and self.weight.dtype != torch.float64
-        dtype = torch.get_autocast_dtype("cpu") if autocast else self.weight.dtype
-        if (
-            input.device.type != "cpu"
-            or dtype not in _ONEDNN_DTYPES
-            or input.numel() == 0
-            or torch.compiler.is_compiling()
-        ):
-            return super().forward(input)
-        return _OneDnnLinear.apply(input, self.weight, self.bias, dtype)
+        return linear(input, self.weight, self.bias)
+
+
+class RaggedLinear(nn.Linear):
+    def forward(self, input: Tensor) -> Tensor:
+        return ragged_linear(input, self.weight, self.bias)
 
 
 class FrozenLinear(nn.Module):

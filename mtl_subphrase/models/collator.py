@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
+from mtl_subphrase.layers.linear import round_up
 from mtl_subphrase.layers.losses import IGNORE
 from mtl_subphrase.layers.pack import Pack, to_device
+from mtl_subphrase.layers.words import Words
+from mtl_subphrase.models.composed import WordsModel
 from mtl_subphrase.models.packing import is_packed
 
 Document = Mapping[str, Any]  # input_ids, and perhaps windows, labels and tags
@@ -21,12 +24,6 @@ def window_lengths(*documents: Document) -> list[int]:
     return [n for each in documents for n in each.get("windows") or [len(each["input_ids"])]]
 
 
-def _round_up(tokens: int) -> int:
-    """Allow 16 sizes in each doubling, since the CPU keeps a compiled kernel for every shape."""
-    step = max(16, 2 ** (tokens.bit_length() - 5))
-    return -(-tokens // step) * step
-
-
 @dataclass(frozen=True)
 class Collator:
     """Packs documents end to end where the model allows it, and otherwise pads them.
@@ -35,6 +32,8 @@ class Collator:
     """
 
     model: PreTrainedModel
+    # A CPU that runs out of memory is killed, not told, and longer passes are no faster there.
+    cpu_tokens: ClassVar[int] = 4096
 
     def __call__(self, documents: Sequence[Document]) -> dict[str, Any]:
         device = self.model.device
@@ -42,7 +41,7 @@ class Collator:
         batch: dict[str, Any] = {}
         if is_packed(self.model.config):
             tokens = sum(lengths)
-            width = _round_up(tokens) if device.type == "cpu" else tokens
+            width = round_up(tokens) if device.type == "cpu" else tokens
             is_real = (np.arange(width) < tokens)[None]
             batch["pack"] = Pack(lengths, filler=width - tokens, device=device)
         else:
@@ -59,10 +58,13 @@ class Collator:
             windows = np.full(is_window.shape, -1)
             windows[is_window] = np.arange(len(lengths))
             batch["windows"] = to_device(windows, device)
-        if "labels" in documents[0]:
-            labels = np.array([document["labels"] for document in documents], dtype=np.int64)
-            batch["labels"] = to_device(labels, device)
-        return batch
+        return batch | self._labels(documents)
+
+    def _labels(self, documents: Sequence[Document]) -> dict[str, Tensor]:
+        if "labels" not in documents[0]:
+            return {}
+        labels = np.array([document["labels"] for document in documents], dtype=np.int64)
+        return {"labels": to_device(labels, self.model.device)}
 
     def size(self, documents: Sequence[Document]) -> int:
         """Return how many tokens a batch of these documents holds, with any padding."""
@@ -72,11 +74,11 @@ class Collator:
     @staticmethod
     def count_targets(documents: Sequence[Document]) -> dict[str, int]:
         """Return what each task's summed loss is divided by: the model's `totals`."""
-        return {
-            name: int((np.hstack([document[name] for document in documents]) != IGNORE).sum()) or 1
-            for name in ("labels", "tags")
-            if name in documents[0]
-        }
+        totals = {"labels": len(documents)}  # without labels, each document is a target
+        for name in documents[0].keys() & {"labels", "tags"}:
+            targets = np.hstack([document[name] for document in documents])
+            totals[name] = int((targets != IGNORE).sum()) or 1
+        return totals
 
     @staticmethod
     def split(per_token: Tensor, batch: Mapping[str, Any]) -> list[Tensor]:
@@ -86,3 +88,21 @@ class Collator:
             return list(per_token[0, : sum(lengths)].split(lengths))
         is_real = batch["attention_mask"].to(per_token.device, torch.bool)
         return [row[real] for row, real in zip(per_token, is_real, strict=True)]
+
+
+class WordCollator(Collator):
+    """Folds documents' characters into `Words`."""
+
+    model: WordsModel
+    cpu_tokens = 65_536
+
+    def __call__(self, documents: Sequence[Document]) -> dict[str, Any]:
+        spelt = self.model.alphabet.spell([document["input_ids"] for document in documents])
+        return {"words": Words.of(spelt), **self._labels(documents)}
+
+    def size(self, documents: Sequence[Document]) -> int:
+        return sum(len(document["input_ids"]) for document in documents)
+
+
+def collator_for(model: PreTrainedModel) -> Collator:
+    return WordCollator(model) if isinstance(model, WordsModel) else Collator(model)

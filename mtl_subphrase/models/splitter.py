@@ -16,9 +16,6 @@ logger = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 
-# A CPU that runs out of memory is killed rather than told, and longer passes are no faster there.
-CPU_TOKENS_PER_PASS = 4096
-
 
 class Splitter:
     """Keeps each pass within a number of tokens, and lowers it when memory runs out."""
@@ -26,7 +23,7 @@ class Splitter:
     def __init__(self, collator: Collator, max_tokens: int | None = None) -> None:
         self.collator = collator
         on_cpu = collator.model.device.type == "cpu"
-        self.max_tokens = max_tokens or (CPU_TOKENS_PER_PASS if on_cpu else sys.maxsize)
+        self.max_tokens = max_tokens or (collator.cpu_tokens if on_cpu else sys.maxsize)
 
     def run(
         self,
@@ -59,7 +56,7 @@ class Splitter:
         if (
             len(part) > 1
             or len(window_lengths(*part)) == 1
-            or self.collator.size(part) <= min(self.max_tokens, CPU_TOKENS_PER_PASS)
+            or self.collator.size(part) <= min(self.max_tokens, self.collator.cpu_tokens)
             or not model.supports_gradient_checkpointing
             or model.is_activation_checkpointing
         ):

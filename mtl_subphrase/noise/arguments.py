@@ -78,10 +78,12 @@ class ProtocolArguments(SpellingArguments, NoiseArguments):
     def level(self) -> float:
         return DEFAULT_LEVEL if self.noise is None else self.noise
 
-    def training_noise(self, seed: int, *, robust: bool) -> "Noise | None":
+    def training_noise(self, seed: int, *, robust: bool = False) -> "Noise | None":
         """Return the protocol's noise or, on original texts, that of `--robust`."""
         if self.protocol != "original" or robust:
             return self.make_noise(self.level, seed, varied=self.protocol == "original")
         if self.noise:
-            raise UserError("--noise needs --robust, or --protocol noisy-both or noisy-train.")
+            raise UserError(
+                "--noise needs --protocol noisy-both or noisy-train, or train's --robust."
+            )
         return None

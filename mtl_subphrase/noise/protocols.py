@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from datasets import Dataset, DatasetDict
 
@@ -26,11 +27,18 @@ class Conditions:
     noise: dict[str, Noise]
     description: dict[str, Any]
 
-    def typed(self, split: str, rows: Sequence[int], epoch: int = 0) -> list[Aligned]:
+    def texts(self, split: str, rows: Sequence[int], epoch: int = 0) -> list[str]:
         """Return rows' texts as a model is to see them."""
-        texts = self.corpus[split][rows]["text"]
-        noise = self.noise.get(split, Noise(0))
-        return noise.aligned(texts, epoch=_EPOCH_OF.get(split, epoch), rows=rows)
+        clean, noise = self._clean(split, rows), self.noise.get(split)
+        return noise.texts(clean, epoch=_EPOCH_OF.get(split, epoch), rows=rows) if noise else clean
+
+    def typed(self, split: str, rows: Sequence[int], epoch: int = 0) -> list[Aligned]:
+        """Return the same texts of a noisy split, with where their characters came from."""
+        clean, noise = self._clean(split, rows), self.noise[split]
+        return noise.aligned(clean, epoch=_EPOCH_OF.get(split, epoch), rows=rows)
+
+    def _clean(self, split: str, rows: Sequence[int]) -> list[str]:
+        return self.corpus[split].data["text"].take(np.asarray(rows)).to_pylist()
 
 
 def apply_protocol(

@@ -102,3 +102,21 @@ class RunArguments(TrainingArguments):
     def documents_per_step(self) -> int:
         per_process = self.per_device_train_batch_size * self.gradient_accumulation_steps
         return self.total_batch_size or per_process * self.world_size
+
+
+@dataclass
+class PresetRunArguments(RunArguments):
+    """How to train a small network from scratch."""
+
+    num_train_epochs: float | None = option(None, "Default: the preset's.")
+    learning_rate: float | None = option(None, "Default: the preset's.")
+    head_learning_rate: float | None = field(default=None, init=False)
+    warmup_steps: float = option(0.02, "Steps, or a share of all steps if below 1.")
+    per_device_train_batch_size: int = option(32, "Documents a step, for each process.")
+    logging_steps: float = option(200, "Steps between log lines.")
+
+    def settle(self, learning_rate: float, epochs: float) -> None:
+        """Take the preset's values where the user gave none."""
+        self.learning_rate = learning_rate if self.learning_rate is None else self.learning_rate
+        self.head_learning_rate = self.learning_rate
+        self.num_train_epochs = self.num_train_epochs or epochs

@@ -8,6 +8,8 @@ import numpy as np
 
 from mtl_subphrase.models.collator import Document
 
+_DRAWN_AT_ONCE = 512
+
 
 def deal(lengths: Sequence[int], hands: int) -> list[list[int]]:
     """Share indices out so that each hand holds about as many tokens, longest first."""
@@ -59,9 +61,14 @@ class Batches:
         order = np.arange(len(self.dataset))
         if self.shuffle:
             np.random.default_rng([self.seed, self.epoch]).shuffle(order)
-        for step in range(self.first_step, len(self)):
-            rows = order[step * self.batch_size : (step + 1) * self.batch_size].tolist()
+        size, end = self.batch_size, len(self) * self.batch_size
+        # Noise and tokenizers cost less a text when they get many at once.
+        at_once = size * max(1, _DRAWN_AT_ONCE // size)
+        for start in range(self.first_step * size, end, at_once):
+            rows = order[start : min(end, start + at_once)].tolist()
             if isinstance(self.dataset, FreshDocuments):
-                yield {"documents": self.dataset.draw(rows, self.epoch)}
+                documents = self.dataset.draw(rows, self.epoch)
             else:
-                yield {"documents": [self.dataset[row] for row in rows]}
+                documents = [self.dataset[row] for row in rows]
+            for first in range(0, len(rows), size):
+                yield {"documents": documents[first : first + size]}

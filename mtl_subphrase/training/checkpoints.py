@@ -33,6 +33,17 @@ class Record:
     settings: dict[str, float] = field(default_factory=dict)  # as settled for this model and data
     history: list[dict[str, float]] = field(default_factory=list)
 
+    def summary(self) -> dict[str, Any]:
+        """Return the entry `train` of `results.json`."""
+        return {
+            "seconds": self.seconds,
+            "tokens_per_second": self.tokens / self.step_seconds,
+            "steps": self.steps,
+            "best_step": self.best_step,
+            **self.settings,
+            "history": self.history,
+        }
+
 
 def merit(scores: dict[str, float], args: RunArguments) -> tuple[float, float]:
     """Order validation scores: by the chosen metric, then by loss, as small sets often tie."""

@@ -22,8 +22,11 @@ def _public_name(name: str) -> str | None:
 
 def _usage_notes(results: dict[str, Any]) -> Iterator[str]:
     arguments = results["arguments"]
-    yield f"The pipeline reads the first {arguments['max_length']} tokens of a text."
-    if arguments["max_windows"] != 1:
+    if "preset" in results:
+        yield "It loads only with the package mtl_subphrase, and needs no other files."
+    else:
+        yield f"The pipeline reads the first {arguments['max_length']} tokens of a text."
+    if arguments.get("max_windows", 1) != 1:
         yield "The scores below read long texts in windows, as `mtl-subphrase predict` does."
     if "thresholds" in results["validation"]:
         yield (
@@ -48,9 +51,31 @@ def _usage_notes(results: dict[str, Any]) -> Iterator[str]:
         yield "It was trained on several columns, joined by line breaks."
 
 
+def _method(results: dict[str, Any], encoder: str | None) -> Iterator[str]:
+    package = f"mtl_subphrase {results['versions']['mtl_subphrase']}"
+    if "preset" in results:
+        yield f"The network `{results['preset']}`, after Malykh and Lyalin, trained with {package}."
+    else:
+        yield f"Fine-tuned from {f'`{encoder}`' if encoder else 'a local encoder'} with {package}."
+    if results.get("n"):
+        yield (
+            f"It also learned to tag each class's frequent subword phrases ({results['n']} merges "
+            "a class), after Kimura, Komamizu and Hatano (2022). `lexicon.json` lists those phrases, "
+            "which are fragments of the training texts. Stock transformers ignores the `tagger` "
+            "weights."
+        )
+    if (vectors := results.get("vectors")) and vectors["pretrained_on_training_split"]:
+        yield f"It holds small {vectors['kind']} vectors, pretrained on the training texts."
+        if "num_words" in vectors:
+            yield "They list the words of those texts."
+    elif vectors:
+        yield f"It holds a copy of the {vectors['kind']} vectors that it was given, on their terms."
+
+
 def write_model_card(folder: Path, results: dict[str, Any]) -> None:
     arguments, rows = results["arguments"], results["data"]["rows"]
-    encoder, dataset = (_public_name(arguments[name]) for name in ("model_name_or_path", "dataset"))
+    names = ("model_name_or_path", "dataset")
+    encoder, dataset = (_public_name(arguments.get(name, "")) for name in names)
     metadata = ModelCardData(
         library_name="transformers",
         pipeline_tag="text-classification",
@@ -71,28 +96,23 @@ def write_model_card(folder: Path, results: dict[str, Any]) -> None:
         ]
         for name, row in results["test"]["per_class"].items()
     ]
-    method = (
-        f"It also learned to tag each class's frequent subword phrases ({results['n']} merges a "
-        "class), after Kimura, Komamizu and Hatano (2022). `lexicon.json` lists those phrases, "
-        "which are fragments of the training texts. Stock transformers ignores the `tagger` "
-        "weights."
-    )
-    own_import = "import mtl_subphrase.models\n" * results["noise"]["restores_typos"]
+    is_preset = "preset" in results
+    truncation = "" if is_preset else ", truncation=True"
+    own_import = "import mtl_subphrase.models\n" * (is_preset or results["noise"]["restores_typos"])
     card = f"""---
 {metadata.to_yaml()}
 ---
 
 # Text classifier
 
-Fine-tuned from {f"`{encoder}`" if encoder else "a local encoder"} with mtl_subphrase \
-{results["versions"]["mtl_subphrase"]}. {method if results["n"] else ""}
+{" ".join(_method(results, encoder))}
 
 ## How to load it
 
 ```python
 {own_import}from transformers import pipeline
 
-classify = pipeline("text-classification", "path/to/model", truncation=True)
+classify = pipeline("text-classification", "path/to/model"{truncation})
 classify("Your text")
 ```
 
@@ -111,6 +131,23 @@ One run with seed {results["seed"]}, chosen on validation.
 {markdown_table(["split", "macro-F1", "micro-F1", "weighted F1", "accuracy"], averages)}
 
 {markdown_table(["class", "precision", "recall", "F1", "test documents"], classes)}
+"""
+    (folder / "README.md").write_text(card, encoding="utf-8")
+
+
+def write_vectors_card(folder: Path, results: dict[str, Any]) -> None:
+    kind, dataset = results["preset"], _public_name(results["arguments"].get("dataset", ""))
+    listing = "" if kind == "rove" else " The files list words of those texts."
+    card = f"""---
+{ModelCardData(tags=["mtl_subphrase", kind]).to_yaml()}
+---
+
+# Word vectors: {kind}, {results["size"]}
+
+Pretrained with mtl_subphrase {results["versions"]["mtl_subphrase"]} on {results["words"]:,} words \
+of {f"`{dataset}`" if dataset else "a local dataset"}, with seed {results["seed"]}.{listing}
+
+Give this folder or repository to `mtl-subphrase train-noisy` as `--vectors`.
 """
     (folder / "README.md").write_text(card, encoding="utf-8")
 

@@ -7,10 +7,11 @@ from importlib.metadata import version
 from typing import Any
 
 from mtl_subphrase import __version__
+from mtl_subphrase.training import hardware
 from mtl_subphrase.training.arguments import RunArguments
 from mtl_subphrase.training.identity import is_incidental
 
-_LIBRARIES = ("torch", "transformers", "tokenizers", "accelerate", "datasets", "numpy")
+_LIBRARIES = ("torch", "transformers", "tokenizers", "accelerate", "datasets", "numpy", "gensim")
 
 
 def versions() -> dict[str, str]:
@@ -26,7 +27,7 @@ def arguments_of(args: RunArguments, *others: Any) -> dict[str, Any]:
     return json.loads(json.dumps(settings, default=str))
 
 
-def identity_of(args: RunArguments, *others: Any, fingerprint: str) -> dict[str, Any]:
+def identity_of(args: RunArguments, *others: Any, marks: dict[str, str]) -> dict[str, Any]:
     """Return what decides the trained weights.
 
     Settings at their defaults are left out, so that a new option does not orphan older runs.
@@ -37,4 +38,15 @@ def identity_of(args: RunArguments, *others: Any, fingerprint: str) -> dict[str,
         for name, value in arguments_of(args, *others).items()
         if value != defaults.get(name, MISSING) and not is_incidental(name)
     }
-    return {**chosen, "data": fingerprint[:16], "processes": args.world_size}
+    hashes = {name: mark[:16] for name, mark in marks.items()}  # in place of their paths
+    return {**chosen, **hashes, "processes": args.world_size}
+
+
+def circumstances(args: RunArguments, *others: Any) -> dict[str, Any]:
+    """Return what `results.json` needs, besides the data, for a run to be repeated."""
+    return {
+        "seed": args.seed,
+        "arguments": arguments_of(args, *others),
+        "versions": versions(),
+        "hardware": {**hardware.describe(args.device), "processes": args.world_size},
+    }

@@ -15,7 +15,7 @@ from mtl_subphrase.data.corpus import class_sizes, fingerprint
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.evaluation.report import write_report
 from mtl_subphrase.inference.predictions import Predictions, TorchRunner, predict
-from mtl_subphrase.models.collator import Collator, Document
+from mtl_subphrase.models.collator import Document, collator_for
 from mtl_subphrase.models.splitter import Splitter
 from mtl_subphrase.phrases.lexicon import Lexicon
 from mtl_subphrase.training import hardware, hub, provenance
@@ -29,17 +29,18 @@ from mtl_subphrase.training.trainer import Trainer
 logger = logging.getLogger(__name__)
 
 RESULTS_FORMAT_VERSION = 1
+_INPUTS = ("dataset", "model_name_or_path", "vectors")
 Result = TypeVar("Result")
 
 
-class Candidate(Protocol):
+class Trainable(Protocol):
     """One model to train, with its view of the corpus."""
 
-    n: int
+    @property
+    def name(self) -> str:
+        """What tells it from other candidates, such as `n=100`."""
 
     def new_model(self) -> PreTrainedModel: ...
-
-    def load_model(self, checkpoint: Path) -> PreTrainedModel: ...
 
     def training_documents(self) -> TrainingDocuments: ...
 
@@ -47,6 +48,15 @@ class Candidate(Protocol):
 
     def validation_scores(self, predictions: Predictions) -> dict[str, float]:
         """Return `loss` and the averages that a model may be chosen by."""
+
+
+class Candidate(Trainable, Protocol):
+    """A classifier that may become the run's model."""
+
+    def load_model(self, checkpoint: Path) -> PreTrainedModel: ...
+
+    def describe(self) -> dict[str, Any]:
+        """Return what `results.json` says of it, besides the scores."""
 
     def calibrate(self, model: PreTrainedModel, predictions: Predictions) -> None:
         """Settle, from predictions on validation, how the model's logits become labels."""
@@ -64,24 +74,46 @@ def run(
     args: RunArguments,
     *other_arguments: Any,
     noise: dict[str, Any],
+    marks: dict[str, str] | None = None,
 ) -> dict[str, Any]:
     """Bring the run in `args.output_dir` to its end, and return its results.
 
-    `noise` says, for the results, what was done to the texts.
+    `noise` says, for the results, what was done to the texts. `marks` are as in `finish_once`.
+    """
+    data: dict[str, Any] = {"fingerprint": fingerprint(corpus), "rows": dict(corpus.num_rows)}
+    data["class_sizes"] = dict(class_sizes(corpus["train"]).most_common())
+
+    def complete(folder: RunFolder) -> None:
+        origin = {"data": data, "noise": noise}
+        _complete(make_candidates(), folder, args, origin, other_arguments)
+
+    marks = {"data": data["fingerprint"], **(marks or {})}
+    return finish_once(complete, args, *other_arguments, marks=marks)
+
+
+def finish_once(
+    complete: Callable[[RunFolder], None],
+    args: RunArguments,
+    *other_arguments: Any,
+    marks: dict[str, str],
+) -> dict[str, Any]:
+    """Claim the run's folder, `complete` it unless that is done, and push. Return the results.
+
+    `marks` are hashes of what the run reads, so that it never resumes on other inputs.
     """
     folder = RunFolder(Path(str(args.output_dir)))
-    data = {"fingerprint": fingerprint(corpus), "rows": dict(corpus.num_rows)}
-    data["class_sizes"] = dict(class_sizes(corpus["train"]).most_common())
     arguments = provenance.arguments_of(args, *other_arguments)
-    identity = provenance.identity_of(args, *other_arguments, fingerprint=str(data["fingerprint"]))
-    inputs = [arguments["dataset"], arguments["model_name_or_path"]]
+    identity = provenance.identity_of(args, *other_arguments, marks=marks)
+    inputs = [arguments[name] for name in _INPUTS if arguments.get(name)]
     if args.push_to_hub:
         on_main(args, lambda: hub.open_repository(args))
     try:
         overwrite = args.overwrite_output_dir
         if not on_main(args, lambda: folder.claim(identity, overwrite=overwrite, inputs=inputs)):
-            origin = {"data": data, "noise": noise, "arguments": arguments}
-            _complete(make_candidates(), folder, args, origin)
+            hardware.use_cores(args.num_threads)
+            if args.device.type == "cpu":
+                hardware.keep_freed_memory()
+            complete(folder)
         results = on_main(args, lambda: read_json(folder.results))
         if args.push_to_hub and args.process_index == 0:
             hub.push(folder.model, args)
@@ -104,24 +136,25 @@ def on_main(args: RunArguments, action: Callable[[], Result]) -> Result:
 
 
 def _complete(
-    candidates: Sequence[Candidate], folder: RunFolder, args: RunArguments, origin: dict[str, Any]
+    candidates: Sequence[Candidate],
+    folder: RunFolder,
+    args: RunArguments,
+    origin: dict[str, Any],
+    other_arguments: Sequence[Any],
 ) -> None:
-    hardware.use_cores(args.num_threads)
-    if args.device.type == "cpu":
-        hardware.keep_freed_memory()
     trainings = []
     for candidate in candidates:
-        place = folder.path if len(candidates) == 1 else folder.path / f"n-{candidate.n}"
-        trainings.append((candidate, _train(candidate, place, args)))
+        place = folder.path / (candidate.name.replace("=", "-") if len(candidates) > 1 else "")
+        trainings.append((candidate, train_candidate(candidate, place, args)))
         hardware.return_freed_memory()
     winner, checkpoints = max(trainings, key=lambda pair: merit(pair[1].record.best_scores, args))
     record = checkpoints.record
 
     # From the checkpoint and in float32, to score the model as users will load it.
-    logger.info("Testing n=%d at step %d, the choice on validation.", winner.n, record.best_step)
+    logger.info("Testing %s at step %d, the choice on validation.", winner.name, record.best_step)
     model = winner.load_model(checkpoints.path(record.best_step)).to(args.device)
-    splitter = Splitter(Collator(model), args.max_tokens_per_pass)
-    results: dict[str, Any] = {"format_version": RESULTS_FORMAT_VERSION, "n": winner.n}
+    splitter = Splitter(collator_for(model), args.max_tokens_per_pass)
+    results: dict[str, Any] = {"format_version": RESULTS_FORMAT_VERSION, **winner.describe()}
     for split in ("validation", "test"):
         predictions = predict(
             winner.documents(split),
@@ -134,30 +167,24 @@ def _complete(
         if split == "validation":
             winner.calibrate(model, predictions)
         results[split] = winner.report(split, predictions)
-    results["train"] = {
-        "seconds": record.seconds,
-        "tokens_per_second": record.tokens / record.step_seconds,
-        "steps": record.steps,
-        "best_step": record.best_step,
-        **record.settings,
-        "history": record.history,
-    }
+    results["train"] = record.summary()
     results["candidates"] = [
-        {"n": each.n, "validation": own.record.best_scores, "seconds": own.record.seconds}
+        {**each.describe(), "validation": own.record.best_scores, "seconds": own.record.seconds}
         for each, own in trainings
     ]
-    machine = {**hardware.describe(args.device), "processes": args.world_size}
-    results |= {"seed": args.seed, **origin, "versions": provenance.versions(), "hardware": machine}
+    results |= origin | provenance.circumstances(args, *other_arguments)
     if args.process_index == 0:
         with staged(folder.model) as staging:
             model.save_pretrained(staging)
             winner.save_companions(staging)
             write_model_card(staging, results)
-        write_report(folder.report, results, Lexicon.load(folder.model) if winner.n else None)
+        lexicon = Lexicon.load(folder.model) if results.get("n") else None
+        write_report(folder.report, results, lexicon)
         write_json(folder.results, results)
 
 
-def _train(candidate: Candidate, place: Path, args: RunArguments) -> Checkpoints:
+def train_candidate(candidate: Trainable, place: Path, args: RunArguments) -> Checkpoints:
+    """Train in `place`, from its last checkpoint if it has one."""
     checkpoints = Checkpoints(place, args)
     if checkpoints.record.finished:
         return checkpoints
@@ -174,9 +201,9 @@ def _train(candidate: Candidate, place: Path, args: RunArguments) -> Checkpoints
     )
     step = checkpoints.record.steps
     logger.info(
-        "%s: n=%d on %s, %s, %d documents a step.",
+        "%s: %s on %s, %s, %d documents a step.",
         f"Resuming at step {step}" if step else "Training",
-        candidate.n,
+        candidate.name,
         hardware.describe(args.device)["device"],
         "float32" if args.mixed_precision == "no" else args.mixed_precision,
         args.documents_per_step,

@@ -15,7 +15,9 @@ logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 STUDIES = "robustness"  # of this run's model, so they go when it goes
-_OUR_NAMES = re.compile(rf"{STUDIES}|model|results\.json|report\.html|checkpoint-\d+|n-\d+")
+PRETRAINING = "pretraining"  # a run of its own, for the vectors that the user did not give
+_WORK = rf"{PRETRAINING}|checkpoint-\d+|n-\d+"
+_OUR_NAMES = re.compile(rf"{STUDIES}|model|results\.json|report\.html|{_WORK}")
 _CURE = "Choose another --output_dir, or add --overwrite_output_dir to replace it."
 
 
@@ -68,7 +70,7 @@ class RunFolder:
 
     def remove_checkpoints(self) -> None:
         """Free the disk of a finished run, which needs only its model."""
-        _remove([p for p in self.path.iterdir() if re.fullmatch(r"(checkpoint|n)-\d+", p.name)])
+        _remove([p for p in self.path.iterdir() if re.fullmatch(_WORK, p.name)])
 
     def release(self) -> None:
         self._lock.release()

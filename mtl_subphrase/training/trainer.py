@@ -15,7 +15,8 @@ from transformers.trainer_utils import SaveStrategy, TrainOutput
 
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.inference.predictions import Predictions, TorchRunner, predict
-from mtl_subphrase.models.collator import Collator, Document
+from mtl_subphrase.models.collator import Document, collator_for
+from mtl_subphrase.models.composed import WordsModel
 from mtl_subphrase.models.packing import is_packed
 from mtl_subphrase.models.splitter import Splitter, is_out_of_memory
 from mtl_subphrase.training.arguments import RunArguments
@@ -56,7 +57,7 @@ class Trainer(transformers.Trainer):
         )
         self.min_passes = args.gradient_accumulation_steps
         self.score = score
-        self.collator = Collator(model)
+        self.collator = collator_for(model)
         super().__init__(
             model,
             _for_stock_loop(args, model, len(self.batches)),
@@ -72,7 +73,9 @@ class Trainer(transformers.Trainer):
     def train(self, *args: Any, **kwargs: Any) -> TrainOutput:
         documents = self.batches.dataset
         moves_unused = self.args.weight_decay or self.args.optim not in _STILL_WITHOUT_GRADIENT
-        if moves_unused or isinstance(documents, FreshDocuments):  # typos can bring any token
+        has_table = not isinstance(self.model, WordsModel)
+        # Fresh typos can bring any token.
+        if moves_unused or isinstance(documents, FreshDocuments) or not has_table:
             return super().train(*args, **kwargs)
         with only_used_rows(self.collator.model, documents):
             return super().train(*args, **kwargs)
@@ -177,7 +180,8 @@ def _for_stock_loop(
         args.learning_rate = min(2e-4, 3e-5 * (768 / model.config.hidden_size) ** 2)
     if args.head_learning_rate is None:
         args.head_learning_rate = 10 * args.learning_rate
-    if args.ddp_find_unused_parameters is None and is_packed(model.config):
+    uses_all = is_packed(model.config) or isinstance(model, WordsModel)
+    if args.ddp_find_unused_parameters is None and uses_all:
         args.ddp_find_unused_parameters = False
     # Counted in steps, a validation precedes its step's one checkpoint, so a resume never skips it.
     if args.eval_strategy == IntervalStrategy.EPOCH:

@@ -1,0 +1,52 @@
+"""What the commands that train share."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import transformers
+from accelerate import PartialState
+
+from mtl_subphrase.cli.tables import class_table, phrase_table, table
+from mtl_subphrase.evaluation.metrics import AVERAGES
+from mtl_subphrase.experiments.options import parse
+from mtl_subphrase.phrases.lexicon import Lexicon
+
+Results = dict[str, Any]
+
+
+def run_command(
+    command: str,
+    groups: Sequence[Any],
+    experiment: Callable[..., Results],
+    summary: Callable[[Results, Path], list[str]],
+    argv: Sequence[str],
+) -> None:
+    *others, args = parse(command, groups, argv)
+    transformers.logging.disable_progress_bar()  # one for every load and save
+    results = experiment(*others, args)
+    if args.process_index == 0:
+        print("\n\n".join(summary(results, Path(args.output_dir, "model"))))
+    PartialState().destroy_process_group()
+
+
+def classifier_summary(results: Results, model: Path) -> list[str]:
+    test, splits = results["test"], ("validation", "test")
+    sections = [class_table(test)]
+    if results.get("n"):
+        sections.append(phrase_table(Lexicon.load(model), top=5))
+    columns = ("label", "prediction", "score", "text")
+    sections.append(table(columns, [[row[name] for name in columns] for row in test["examples"]]))
+    if len(results["candidates"]) > 1:
+        rows = [
+            (c["n"], *(c["validation"][name] for name in AVERAGES)) for c in results["candidates"]
+        ]
+        sections.append(table(("validation at n", *AVERAGES), rows))
+    header = [results.get("preset") or f"n={results['n']}", *AVERAGES]
+    averages = [[split, *(results[split][name] for name in AVERAGES)] for split in splits]
+    if "tagging" in test:
+        header.append("tagging_f1")
+        for row in averages:
+            row.append(results[row[0]]["tagging"]["f1"])
+    sections.append(table(header, averages))
+    return [*sections, f"The model is in {model}, and the report in {model.parent / 'report.html'}"]

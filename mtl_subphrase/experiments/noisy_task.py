@@ -1,0 +1,73 @@
+"""A preset as `training.run` sees it."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from safetensors.torch import load_file
+from transformers import PreTrainedModel
+
+from mtl_subphrase.experiments.classification import Classes, ClassifierCandidate
+from mtl_subphrase.inference.predictions import Predictions
+from mtl_subphrase.models.collator import Document
+from mtl_subphrase.models.composed import ComposedModel
+from mtl_subphrase.models.composition import compose, config_for
+from mtl_subphrase.models.vectors.embedder import Pretrained
+from mtl_subphrase.noise.protocols import Conditions
+from mtl_subphrase.training.batches import FreshDocuments, TrainingDocuments
+
+
+class NoisyCandidate(ClassifierCandidate):
+    def __init__(
+        self,
+        conditions: Conditions,
+        preset: str,
+        vectors: Pretrained | None,
+        max_length: int | None,
+        settings: dict[str, Any],
+    ) -> None:
+        super().__init__(conditions, Classes(conditions))
+        self.name, self.vectors = preset, vectors
+        texts = conditions.corpus["train"]["text"][:]
+        self.config = config_for(preset, texts, vectors, max_length)
+        self.config.update(settings)
+        self.classes.label(self.config)
+        self.alphabet = self.config.read_alphabet()
+        self._split = cache(lambda split: self._encode(split, range(len(conditions.corpus[split]))))
+
+    def describe(self) -> dict[str, Any]:
+        return {"preset": self.name, "vectors": self.vectors and self.vectors.describe()}
+
+    def new_model(self) -> ComposedModel:
+        model = compose(self.config, self.vectors)
+        self.classes.start_from_priors(model)
+        # Frozen vectors can be gigabytes, so only the final model holds them.
+        model._keys_to_ignore_on_save = model.frozen_names()
+        return model
+
+    def load_model(self, checkpoint: Path) -> ComposedModel:
+        model = compose(self.config, self.vectors)
+        model.load_state_dict(load_file(checkpoint / "model.safetensors"), strict=False)
+        return model
+
+    def training_documents(self) -> TrainingDocuments:
+        if "train" not in self.conditions.noise:
+            return self.documents("train")
+        size = len(self.conditions.corpus["train"])
+        return FreshDocuments(size, lambda rows, epoch: self._encode("train", rows, epoch))
+
+    def documents(self, split: str) -> Sequence[Document]:
+        return self._split(split)
+
+    def _encode(self, split: str, rows: Sequence[int], epoch: int = 0) -> list[dict[str, Any]]:
+        documents = self.alphabet.encode(self.conditions.texts(split, rows, epoch))
+        for document, target in zip(documents, self.classes.targets(split)[rows], strict=True):
+            document["labels"] = target
+        return documents
+
+    def calibrate(self, model: PreTrainedModel, predictions: Predictions) -> None:
+        model.config.thresholds = self.choose_thresholds(predictions)
+
+    def save_companions(self, folder: Path) -> None:
+        self.alphabet.tokenizer().save_pretrained(folder)

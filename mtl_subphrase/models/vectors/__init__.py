@@ -1,0 +1,1 @@
+"""Pretrained embedders, from files in their published formats or from our own pretraining."""

@@ -1,0 +1,78 @@
+"""fastText's and word2vec's files, through gensim."""
+
+import gzip
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from gensim.models import FastText, KeyedVectors, Word2Vec
+from gensim.models.fasttext import load_facebook_vectors, save_facebook_model
+
+from mtl_subphrase.errors import UserError
+from mtl_subphrase.models.vectors.embedder import Pretrained
+
+FILE_NAME = "vectors.bin"
+_ENTRY = rb"\S+( [-+.\deE]+)+\s*\n"  # a word and its numbers, as text
+
+
+def read_word_vectors(path: Path) -> Pretrained:
+    """Read a fastText `.bin`, or word2vec's binary or text format, gzipped or not."""
+    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as stream:
+        head = stream.read(2**16)
+    if head.startswith((b"\x80", b"PK")):
+        raise UserError(
+            f"{path} is a pickle or an archive, and opening a pickle can run code. Unpack it, or "
+            "save its vectors with gensim's save_word2vec_format or save_facebook_model."
+        )
+    header = re.match(rb"\d+ \d+\s*?\n", head)
+    is_text = bool(re.match(_ENTRY, head[header.end() if header else 0 :]))
+    if header or is_text:
+        vectors = KeyedVectors.load_word2vec_format(
+            str(path), binary=not is_text, no_header=not header, unicode_errors="replace"
+        )
+    elif b"\0" in head[:8]:  # fastText starts with small binary numbers
+        vectors = load_facebook_vectors(str(path))
+    else:
+        raise ValueError("It does not start as a fastText, word2vec or GloVe file does.")
+    return _as_embedder(vectors)
+
+
+def _as_embedder(vectors: Any) -> Pretrained:
+    # A word that the file lists twice leaves an empty place at the end.
+    words = [word.replace(" ", "_") for word in vectors.index_to_key if word is not None]
+    text = " ".join(words)
+    vocabulary = np.frombuffer(bytearray(text.encode(errors="replace")), np.uint8)
+    buckets = getattr(vectors, "bucket", 0)
+    hashing = (
+        {"buckets": buckets, "min_n": vectors.min_n, "max_n": vectors.max_n} if buckets else {}
+    )
+    part = {
+        "type": "word_vectors",
+        "width": vectors.vector_size,
+        "num_words": len(words),
+        "vocabulary_bytes": len(vocabulary),
+        "lowercase": text == text.lower(),
+        **hashing,
+    }
+    weights = {
+        "vocabulary": vocabulary,
+        "vectors": vectors.vectors[: len(words)],
+        "ngrams": vectors.vectors_ngrams if buckets else vectors.vectors[:0].copy(),
+    }
+    tensors = {name: torch.from_numpy(array) for name, array in weights.items()}
+    return Pretrained("fasttext" if buckets else "word2vec", part, tensors, text)
+
+
+def train_word_vectors(kind: str, lines: Path, folder: Path, **settings: Any) -> None:
+    """Train skip-gram on a file of words with spaces between them, and save it in `folder`."""
+    model = (FastText if kind == "fasttext" else Word2Vec)(sg=1, **settings)
+    model.build_vocab(corpus_file=str(lines))
+    if not len(model.wv):
+        raise UserError(f"No word occurs {model.min_count} times. Vectors need more text.")
+    model.train(corpus_file=str(lines), total_words=model.corpus_total_words, epochs=model.epochs)
+    if kind == "fasttext":
+        save_facebook_model(model, str(folder / FILE_NAME))
+    else:
+        model.wv.save_word2vec_format(str(folder / FILE_NAME), binary=True)
