@@ -36,8 +36,11 @@ class PretrainingArguments:
     max_length: int | None = option(
         None, "Words in a context window. Default: 5; RoVe 32, ELMo 64."
     )
+    typo_weight: float = option(1.0, "RoVe's loss on mistyped words; 0 leaves the published loss.")
 
     def __post_init__(self) -> None:
+        if not 0 <= self.typo_weight < float("inf"):
+            raise UserError("--typo_weight must be 0 or more.")
         if self.preset not in VECTOR_PRESETS:
             raise UserError(f"--preset takes one of {', '.join(VECTOR_PRESETS)}.")
         if self.size not in ("small", "full"):
@@ -105,7 +108,9 @@ def _complete(
     args.settle(preset.learning_rate, epochs)
     results |= {"words": passages.size, "epochs": args.num_train_epochs}
     if is_neural:
-        task = PretrainingTask(method.preset, sizes, passages, args.seed_for_data)
+        task = PretrainingTask(
+            method.preset, sizes, passages, args.seed_for_data, method.typo_weight
+        )
         checkpoints = train_candidate(task, folder.path, args)
         record = checkpoints.record
         results |= {"validation": record.best_scores, "train": record.summary()}

@@ -40,7 +40,9 @@ class Passages:
 
 
 class PretrainingTask:
-    def __init__(self, kind: str, sizes: dict[str, Any], passages: Passages, seed: int) -> None:
+    def __init__(
+        self, kind: str, sizes: dict[str, Any], passages: Passages, seed: int, typo_weight: float
+    ) -> None:
         self.name, self.alphabet = kind, passages.alphabet
         texts = passages.shuffled(seed)
         held = min(_MOST_HELD_OUT, max(1, len(texts) // 20))
@@ -49,15 +51,21 @@ class PretrainingTask:
         if kind == "rove":
             embedder["characters"] = common_characters(passages.counts)
         else:
-            counts = Counter(word for text in texts[held:] for word in text.lower().split(" "))
-            common = counts.most_common(embedder.pop("vocabulary"))
+            self._words = Counter(word for text in texts[held:] for word in text.lower().split(" "))
+            common = self._words.most_common(embedder.pop("vocabulary"))
             vocabulary = [word for word, count in common if count > 1]
         self.config = PretrainingConfig(
-            alphabet=asdict(self.alphabet), embedder=embedder, vocabulary=vocabulary
+            alphabet=asdict(self.alphabet),
+            embedder=embedder,
+            vocabulary=vocabulary,
+            typo_weight=typo_weight,
         )
 
     def new_model(self) -> PretrainingModel:
-        return PretrainingModel(self.config)
+        model = PretrainingModel(self.config)
+        if self.name == "elmo":
+            model.start_from_counts(self._words, len(self._texts["train"]))
+        return model
 
     def training_documents(self) -> Sequence[Document]:
         return self.documents("train")

@@ -30,6 +30,13 @@ class CharacterIds:
         return self._table.take(code_points(text), mode="clip"), starts, lengths
 
 
+class UnitEmbedding(nn.Embedding):
+    """Rows start about as long as one-hots. Longer ones drown the features in dropout's noise."""
+
+    def reset_parameters(self) -> None:
+        nn.init.normal_(self.weight, std=self.embedding_dim**-0.5)
+
+
 class CharCnn(nn.Module):
     """Embeds characters, centres a window on every `stride`th, and takes each filter's maximum."""
 
@@ -41,7 +48,7 @@ class CharCnn(nn.Module):
         super().__init__()
         self.width = width
         self._spell = CharacterIds(characters)
-        self.embedding = nn.Embedding(self._spell.size, character_width)
+        self.embedding = UnitEmbedding(self._spell.size, character_width)
         self.convolution = ConvMax(character_width, width, kernel, stride)
 
     def forward(self, words: Words) -> Tensor:

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from mtl_subphrase.layers.char_cnn import UnitEmbedding
 from mtl_subphrase.layers.conv_max import ConvMax
 from mtl_subphrase.layers.linear import RaggedLinear, compute_dtype, linear
 from mtl_subphrase.layers.words import Words, ranges, take
@@ -39,7 +40,7 @@ class WordEncoder(nn.Module):
     ) -> None:
         super().__init__()
         self.max_characters = max_characters
-        self.embedding = nn.Embedding(_PADDING + 1, character_width)
+        self.embedding = UnitEmbedding(_PADDING + 1, character_width)
         self.convolutions = nn.ModuleList(ConvMax(character_width, n, k) for k, n in filters)
         self._kernels = [kernel for kernel, _ in filters]
         self.activation = {"relu": torch.relu, "tanh": torch.tanh}[activation]

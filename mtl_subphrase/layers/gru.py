@@ -1,5 +1,6 @@
 """A GRU over documents of any lengths, without padding."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -10,22 +11,24 @@ from torch.nn.utils.rnn import PackedSequence
 from mtl_subphrase.layers.linear import compute_dtype, product, ragged_linear, with_round_rows
 from mtl_subphrase.layers.words import Words, take
 
-_LONGEST_MEMORY = 4.0  # as a logarithm: 55 words
-
 
 class Gru(nn.GRU):
-    """One layer of `nn.GRU` in one direction, which reads `Words`."""
+    """One layer of `nn.GRU` in one direction, which reads `Words`.
 
-    def __init__(self, input_width: int, *, width: int, reverse: bool = False) -> None:
+    Its units start with memories of up to about `memory` words (Tallec and Ollivier, 2018). From
+    PyTorch's start, which is 1, a last state long knows only of the last few words.
+    """
+
+    def __init__(
+        self, input_width: int, *, width: int, reverse: bool = False, memory: int = 50
+    ) -> None:
+        self.width, self.reverse, self.memory = width, reverse, memory
         super().__init__(input_width, width)
-        self.width, self.reverse = width, reverse
 
     def reset_parameters(self) -> None:
         super().reset_parameters()
-        # Units start with memories of different lengths (Tallec and Ollivier, 2018). From PyTorch's
-        # start, a last state long knows only of the last few words.
         _, update, _ = self.bias_hh_l0.detach().chunk(3)
-        update += torch.linspace(0, _LONGEST_MEMORY, len(update), device=update.device)
+        update += torch.linspace(0, math.log(self.memory), len(update), device=update.device)
 
     def forward(self, rows: Tensor, ids: np.ndarray, words: Words) -> Tensor:  # type: ignore[override]
         """Return the state at each word, whose input is the row named in `ids`."""

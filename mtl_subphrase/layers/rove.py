@@ -25,7 +25,7 @@ class Rove(nn.Module):
         self.input = RaggedLinear((2 * edge + 1) * self._spell.size, hidden_width)
         self.layers = nn.ModuleList(
             nn.ModuleList(
-                Gru(hidden_width, width=hidden_width // 2, reverse=reverse)
+                Gru(hidden_width, width=hidden_width // 2, reverse=reverse, memory=1)
                 for reverse in (False, True)
             )
             for _ in range(layers)
@@ -53,14 +53,19 @@ class Rove(nn.Module):
         return nn.functional.normalize(self.output(states).float()).to(weight.dtype)
 
 
+def cosines(first: Tensor, second: Tensor) -> Tensor:
+    """Compare all rows of two matrices of unit vectors."""
+    return ragged_linear(first, with_round_rows(second))[:, : len(second)].float()
+
+
 def rove_losses(vectors: Tensor, windows: Tensor) -> Tensor:
     """Return `log Σ exp(-s)` over each word's window plus `log Σ exp(s)` over all other words.
 
     `s` is the cosine, and `windows` says which window each of the unit `vectors` is in.
     """
-    cosines = ragged_linear(vectors, with_round_rows(vectors))[:, : len(vectors)].float()
+    s = cosines(vectors, vectors)
     is_near = windows[:, None] == windows
-    terms = torch.where(is_near, -cosines, cosines).exp()
+    terms = torch.where(is_near, -s, s).exp()
     is_context = is_near.clone().fill_diagonal_(False)
     sums = [(terms * mask).sum(1) for mask in (is_context, ~is_near)]
     near, far = (torch.where(each > 0, each, 1).log() for each in sums)  # an empty sum counts as 0

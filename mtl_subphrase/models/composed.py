@@ -87,12 +87,13 @@ class WordsModel(PreTrainedModel):
 
 
 class ComposedConfig(WordsConfig):
-    """Each part is a `type` and its sizes. `thresholds` and `data` are set by training."""
+    """Each part is a `type` and its sizes. `scales` multiply the first embedders' vectors."""
 
     model_type = "mtl_subphrase_composed"
 
     preset: str | None = None
     embedders: list[Part] = field(default_factory=list)
+    scales: list[float] = field(default_factory=list)
     context: Part | None = None
     pooler: Part = field(default_factory=lambda: {"type": "last"})
     dropout: float = 0.5
@@ -166,6 +167,8 @@ class ComposedModel(WordsModel):
     def _embed(self, words: Words) -> tuple[Tensor, np.ndarray]:
         """Return vectors, and each word's row. Equal words share one unless context matters."""
         parts, ids = [embedder(words) for embedder in self.embedders], words.ids
+        for i, scale in enumerate(self.config.scales):
+            parts[i] = parts[i] * scale
         if any(embedder.reads_context for embedder in self.embedders):
             pairs = zip(self.embedders, parts, strict=True)
             parts = [rows if each.reads_context else take(rows, ids) for each, rows in pairs]

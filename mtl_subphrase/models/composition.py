@@ -27,6 +27,7 @@ def config_for(
         preset=name,
         alphabet=asdict(Alphabet.of([*counts, *known], has_words=preset.has_words, **limit)),
         embedders=embedders,
+        scales=[vectors.scale()] if vectors else [],
         context=preset.context,
         pooler={"type": preset.pooler},
     )

@@ -19,7 +19,7 @@ class Preset:
     pooler: str = "last"
     has_words: bool = True
     max_length: int = 256
-    learning_rate: float = 3e-3
+    learning_rate: float = 2e-3
     epochs: int = 10
 
 
@@ -34,13 +34,13 @@ def _gru(width: int) -> Part:
 
 PRESETS = {
     "charcnn": Preset(embedder=_char_cnn(15, stride=2), has_words=False, max_length=512),
-    "fasttext-gru": Preset(vectors="fasttext", context=_gru(256)),
+    "fasttext-gru": Preset(vectors="fasttext", context=_gru(256), learning_rate=3e-3, epochs=6),
     "charcnn-wordrnn": Preset(embedder=_char_cnn(5), context=_gru(128)),
     "charcnn-wordrnn-attention": Preset(
         embedder=_char_cnn(5), context=_gru(128), pooler="attention"
     ),
-    "rove-gru": Preset(vectors="rove", context=_gru(256)),
-    "elmo-gru": Preset(vectors="elmo", context=_gru(256)),
+    "rove-gru": Preset(vectors="rove", context=_gru(256), learning_rate=3e-3, epochs=6),
+    "elmo-gru": Preset(vectors="elmo", context=_gru(256), learning_rate=3e-3, epochs=6),
 }
 
 
@@ -82,7 +82,7 @@ VECTOR_PRESETS = {
         small={"width": 128, "hidden_width": 128},
         small_budget=600_000,
         window=32,
-        learning_rate=1e-3,
+        learning_rate=2e-3,
     ),
     "elmo": VectorPreset(
         full={

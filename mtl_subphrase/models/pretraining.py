@@ -1,33 +1,38 @@
 """RoVe and ELMo with the losses that they learn from, without labels."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import field
 from itertools import count
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModelForPreTraining
 from transformers.modeling_outputs import SequenceClassifierOutput
 
 from mtl_subphrase.layers.linear import RaggedLinear
 from mtl_subphrase.layers.pack import to_device
-from mtl_subphrase.layers.rove import rove_losses
-from mtl_subphrase.layers.words import Words, ranges
+from mtl_subphrase.layers.rove import cosines, rove_losses
+from mtl_subphrase.layers.words import Words
 from mtl_subphrase.models.composed import WordsConfig, WordsModel, build
 from mtl_subphrase.models.presets import Part
+from mtl_subphrase.noise.typos import Noise
 
 _EDGE, _RARE = 0, 1  # what ELMo predicts past a text's ends, and for a word outside `vocabulary`
-_SPAN = 3
+_TYPOS = Noise(0.1, ("insert", "delete", "replace", "swap"))
+_SHARPNESS = 10
 
 
 class PretrainingConfig(WordsConfig):
-    """`vocabulary` is the lower-case words that ELMo learns to predict."""
+    """`vocabulary` is the lower-case words that ELMo predicts. `typo_weight` is for RoVe."""
 
     model_type = "mtl_subphrase_pretraining"
 
     embedder: Part = field(default_factory=dict)
     vocabulary: list[str] = field(default_factory=list)
     dropout: float = 0.1
+    typo_weight: float = 1.0
 
 
 class PretrainingModel(WordsModel):
@@ -62,12 +67,27 @@ class PretrainingModel(WordsModel):
         loss = means.sum() / (totals["labels"] if totals else len(means))
         return SequenceClassifierOutput(loss=loss, logits=means[:, None])  # type: ignore[arg-type]
 
+    def start_from_counts(self, words: Counter[str], texts: int) -> None:
+        """Start ELMo at the words' frequencies. From zero, it saturates its LSTMs to learn them."""
+        known = [words[word] for word in self.config.vocabulary]
+        counts = torch.tensor([texts, words.total() - sum(known) + 1, *known])
+        self.predictor.bias.detach().copy_((counts / counts.sum()).log())
+
     def _rove_losses(self, words: Words, windows: Tensor) -> Tensor:
-        # An encoder that saw a whole window could give all its words one vector.
-        counts = -(-words.lengths // _SPAN)
-        starts = ranges(words.ends - words.lengths, counts, _SPAN)
-        spans = Words(words.distinct, words.ids, np.diff(starts, append=len(words.ids)))
-        return rove_losses(self.embedder(spans), windows)
+        """Return the published loss, plus that of finding each word among mistyped words.
+
+        The first alone squeezes the vectors into a few dimensions, too few to tell words apart.
+        """
+        vectors = self.embedder(words)
+        losses = rove_losses(vectors, windows)
+        if not self.config.typo_weight:
+            return losses
+        draw = int(torch.randint(2**31, ())) if self.training else 0
+        mistyped = _TYPOS.tokens([[word] for word in words.distinct], epoch=draw)
+        scores = _SHARPNESS * cosines(vectors, self.embedder(Words.of(mistyped)))
+        own = to_device(words.ids, self.device)
+        finding = nn.functional.cross_entropy(scores, own, reduction="none")
+        return losses + self.config.typo_weight * finding
 
     def _elmo_losses(self, words: Words) -> Tensor:
         """Return the mean cross-entropy of each word's next and previous word."""
