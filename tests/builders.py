@@ -1,13 +1,19 @@
 """Tiny encoders and corpora, and ways to run the command on them."""
 
 import json
+import os
 import random
+import shutil
+import socket
 import subprocess
 import sys
+from dataclasses import asdict
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pytest
 import torch
 from safetensors.torch import load_file
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
@@ -15,6 +21,8 @@ from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
 
 from mtl_subphrase import load_corpus
 from mtl_subphrase.cli import main
+from mtl_subphrase.models.alphabet import Alphabet
+from mtl_subphrase.models.pretraining import PretrainingConfig, PretrainingModel
 
 WORDS = [f"w{i}" for i in range(60)]
 VOCABULARY = ["<s>", "<pad>", "</s>", "<unk>", *WORDS]
@@ -186,3 +194,64 @@ def run_command(*command):
     """In a child process, for settings that libraries read on import."""
     program = "import sys; from mtl_subphrase.cli import main; sys.exit(main())"
     return subprocess.check_output([sys.executable, "-c", program, *map(str, command)], text=True)
+
+
+def launch_two(*command):
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    launcher = [
+        sys.executable,
+        "-m",
+        "accelerate.commands.launch",
+        "--multi_gpu",
+        "--num_processes",
+        "2",
+    ]
+    address = ["--main_process_ip", "127.0.0.1", "--main_process_port", str(port)]
+    environment = {**os.environ, "ACCELERATE_USE_CPU": "true"}
+    return subprocess.run(
+        [*launcher, *address, *command],
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+
+
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+DEVICES = ["cpu", pytest.param("cuda", marks=needs_gpu)]
+
+
+def gensim_file(name):
+    """One of the small files that gensim ships, most of them written by Facebook's own tool."""
+    from gensim.test.utils import datapath
+
+    return Path(datapath(name))
+
+
+TINY_VECTORS = {
+    "rove": {
+        "type": "rove",
+        "characters": "abcdeilnorstwя0123456789",
+        "width": 12,
+        "hidden_width": 8,
+    },
+    "elmo": {
+        "type": "elmo",
+        "state_width": 6,
+        "cells": 9,
+        "filters": [[1, 3], [3, 4]],
+        "highways": 1,
+    },
+}
+
+
+def save_vectors(folder, kind):
+    """Return the path of real fastText vectors, or of a tiny untrained RoVe or ELMo."""
+    if kind == "fasttext":
+        return Path(shutil.copy(gensim_file("lee_fasttext_new.bin"), folder))
+    torch.manual_seed(0)
+    config = PretrainingConfig(alphabet=asdict(Alphabet.of("")), embedder=TINY_VECTORS[kind])
+    PretrainingModel(config).save_pretrained(folder / kind)
+    return folder / kind

@@ -50,6 +50,8 @@ def hub(monkeypatch, tmp_path):
     state = servers.Hub()
     with servers.serve(state.respond) as state.address:
         monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", state.address)
+        files = state.address + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", files)
         monkeypatch.setattr("huggingface_hub.constants.HF_TOKEN_PATH", str(tmp_path / "no-token"))
         monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_XET", True)
         monkeypatch.setenv("HF_ENDPOINT", state.address)

@@ -33,7 +33,7 @@ def run_command(
 def classifier_summary(results: Results, model: Path) -> list[str]:
     test, splits = results["test"], ("validation", "test")
     sections = [class_table(test)]
-    if results.get("n"):
+    if results.get("n") and model.exists():
         sections.append(phrase_table(Lexicon.load(model), top=5))
     columns = ("label", "prediction", "score", "text")
     sections.append(table(columns, [[row[name] for name in columns] for row in test["examples"]]))
@@ -49,4 +49,5 @@ def classifier_summary(results: Results, model: Path) -> list[str]:
         for row in averages:
             row.append(results[row[0]]["tagging"]["f1"])
     sections.append(table(header, averages))
-    return [*sections, f"The model is in {model}, and the report in {model.parent / 'report.html'}"]
+    where = f"is in {model}" if model.exists() else "was not kept"
+    return [*sections, f"The model {where}, and the report is in {model.parent / 'report.html'}"]

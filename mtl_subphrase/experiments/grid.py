@@ -20,7 +20,7 @@ _KEY_OF_SETTING = {
     "output_dir": "output_dir",
     "run_name": "models",
 }
-_KEYS = {*_KEY_OF_SETTING.values(), "settings", "robustness", "keep_checkpoints"}
+_KEYS = {*_KEY_OF_SETTING.values(), "settings", "robustness", "keep_checkpoints", "keep_models"}
 
 Settings = dict[str, Any]
 
@@ -33,6 +33,7 @@ class Grid:
     runs: list[Settings]
     studies: dict[str, Settings]
     keep_checkpoints: bool
+    keep_models: bool
 
 
 def read_grid(path: Path, output_dir: Path | None = None) -> Grid:
@@ -83,6 +84,7 @@ def read_grid(path: Path, output_dir: Path | None = None) -> Grid:
         list(runs.values()),
         {slug(name): _settings(own, f"the study {name}") for name, own in studies.items()},
         bool(config.get("keep_checkpoints")),
+        bool(config.get("keep_models", True)),
     )
 
 

@@ -61,7 +61,8 @@ class NoisyCandidate(ClassifierCandidate):
         return self._split(split)
 
     def _encode(self, split: str, rows: Sequence[int], epoch: int = 0) -> list[dict[str, Any]]:
-        documents = self.alphabet.encode(self.conditions.texts(split, rows, epoch))
+        needed = None if self.alphabet.has_words else self.alphabet.max_word_length
+        documents = self.alphabet.encode(self.conditions.texts(split, rows, epoch, needed))
         for document, target in zip(documents, self.classes.targets(split)[rows], strict=True):
             document["labels"] = target
         return documents

@@ -23,7 +23,8 @@ class Passages:
     def __init__(self, texts: Sequence[str], length: int) -> None:
         self.counts = count_characters(texts)
         self.alphabet = Alphabet.of(self.counts, max_words=max(map(len, texts)))
-        self.texts, self.size = [], 0
+        self.texts: list[str] = []
+        self.size = 0
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             documents = self.alphabet.encode(texts[start : start + _TEXTS_AT_ONCE])
             for words in self.alphabet.spell([document["input_ids"] for document in documents]):

@@ -21,8 +21,7 @@ from mtl_subphrase.evaluation.metrics import AVERAGES, class_scores
 from mtl_subphrase.evaluation.mistakes import as_set
 from mtl_subphrase.experiments.robustness_arguments import MODEL_OPTIONS, RobustnessArguments
 from mtl_subphrase.inference.classifier import Classifier, model_folder
-from mtl_subphrase.inference.decoding import Decoder
-from mtl_subphrase.models.multitask import settings_of
+from mtl_subphrase.inference.decoding import Decoder, trained_settings
 from mtl_subphrase.noise.distance import edit_rate
 from mtl_subphrase.noise.typos import Noise
 from mtl_subphrase.pretrained import load_config
@@ -48,8 +47,7 @@ class _Subject:
     @classmethod
     def read(cls, model: Model) -> "_Subject":
         config = load_config(model_folder(model))
-        config.multitask = settings_of(config)
-        origin = Origin.from_dict(config.multitask["data"])
+        origin = Origin.from_dict(trained_settings(config)["data"])
         return cls(os.fspath(model), Decoder.of(config), origin)
 
     def match(self, labels: Sequence[str], given: dict[str, list[str]]) -> dict[str, str]:

@@ -91,6 +91,8 @@ def _complete(
             folder.remove_checkpoints()
         for name, study in studies.items():
             _study(folder.path, name, study, data)
+        if not grid.keep_models:
+            folder.remove_model()
 
     on_main(args, finish)
 

@@ -20,14 +20,14 @@ from mtl_subphrase.data.columns import text_columns, text_reader
 from mtl_subphrase.data.origin import Origin, rows_to_score
 from mtl_subphrase.data.sources import Source, open_table
 from mtl_subphrase.errors import UserError
-from mtl_subphrase.inference.decoding import Decoder
+from mtl_subphrase.inference.decoding import Decoder, trained_settings
 from mtl_subphrase.inference.explain import Evidence, Explainer
 from mtl_subphrase.inference.predictions import Predictions, Runner, TorchRunner, predict
 from mtl_subphrase.models.alphabet import Alphabet
 from mtl_subphrase.models.collator import collator_for
-from mtl_subphrase.models.composed import ComposedConfig, ComposedModel, WordsConfig
+from mtl_subphrase.models.composed import ComposedConfig, ComposedModel
 from mtl_subphrase.models.frozen import freeze
-from mtl_subphrase.models.multitask import MultitaskModel, settings_of
+from mtl_subphrase.models.multitask import MultitaskModel
 from mtl_subphrase.models.packing import longest_input
 from mtl_subphrase.models.splitter import Splitter
 from mtl_subphrase.models.windows import DocumentEncoder
@@ -68,13 +68,14 @@ class Classifier:
             raise UserError("This model has no classes: it predicts a number.")
         if batch_size < 1:
             raise UserError("--batch_size must be at least 1.")
+        settings = trained_settings(config)
         self.encoder: DocumentEncoder | Alphabet
         if isinstance(config, ComposedConfig):
             if max_windows not in (None, 1):
                 raise UserError("This model has no windows: it reads its --max_length of a text.")
-            settings, self.encoder = vars(config), config.read_alphabet()
+            self.encoder = config.read_alphabet()
         else:
-            settings = config.multitask = settings_of(config)
+            config.multitask = settings
             stated = tokenizer.model_max_length
             self.encoder = DocumentEncoder(
                 tokenizer,
@@ -82,7 +83,7 @@ class Classifier:
                 settings["max_windows"] if max_windows is None else max_windows,
             )
         self.tokenizer = tokenizer
-        self.decoder = Decoder.of(config, settings["thresholds"])
+        self.decoder = Decoder.of(config)
         self.origin = Origin.from_dict(settings["data"])
         self.lexicon = lexicon if settings.get("num_tags") else None
         self._runner, self._batch_size = runner, batch_size
@@ -105,8 +106,7 @@ class Classifier:
         """
         name = model_folder(model)
         config, tokenizer = load_config(name), load_tokenizer(name)
-        if isinstance(config, WordsConfig) and not isinstance(config, ComposedConfig):
-            raise UserError(f"{name} is not a classifier. Give it to train-noisy as --vectors.")
+        trained_settings(config)  # refuses what is no classifier, before the weights are read
         if precision not in _DTYPES:
             raise UserError(f"--precision takes {' or '.join(_DTYPES)}.")
         if hasattr(config, "onnx_export"):

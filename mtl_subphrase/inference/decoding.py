@@ -7,6 +7,21 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, softmax
 
+from mtl_subphrase.errors import UserError
+from mtl_subphrase.models.composed import ComposedConfig, WordsConfig
+from mtl_subphrase.models.multitask import settings_of
+
+
+def trained_settings(config: Any) -> dict[str, Any]:
+    """Return what training stored with a classifier, such as `thresholds` and `data`."""
+    if isinstance(config, ComposedConfig):
+        return vars(config)
+    if isinstance(config, WordsConfig):
+        raise UserError(
+            "These are word vectors, not a classifier: train-noisy takes them as --vectors."
+        )
+    return settings_of(config)
+
 
 @dataclass(frozen=True)
 class Decoder:
@@ -16,11 +31,11 @@ class Decoder:
     thresholds: Sequence[float] | None = None
 
     @classmethod
-    def of(cls, config: Any, thresholds: Sequence[float] | None) -> "Decoder":
+    def of(cls, config: Any) -> "Decoder":
         classes = [str(config.id2label[i]) for i in range(config.num_labels)]
         if config.problem_type != "multi_label_classification":
             return cls(classes)
-        return cls(classes, thresholds or [0.5] * len(classes))
+        return cls(classes, trained_settings(config)["thresholds"] or [0.5] * len(classes))
 
     def probabilities(self, logits: np.ndarray) -> np.ndarray:
         logits = logits.astype(np.float64)

@@ -68,7 +68,8 @@ def predict(
     processes: PartialState | None = None,
 ) -> Predictions:
     """Run every window. Of several `processes`, each takes a share, and all return the whole."""
-    windows, bounds = [], [0]
+    windows: list[np.ndarray] = []
+    bounds = [0]
     for document in documents:
         ids, lengths = document["input_ids"], window_lengths(document)
         windows += np.split(ids, np.cumsum(lengths)[:-1]) if len(lengths) > 1 else [ids]

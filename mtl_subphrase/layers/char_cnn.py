@@ -25,7 +25,7 @@ class CharacterIds:
         and lengths.
         """
         lengths = np.fromiter(map(len, words), np.int64, len(words))
-        text = ("\0" * margin).join(["", *words, "\0"])
+        text = ("\0" * margin).join(["", *words, ""])
         starts = (lengths + margin).cumsum() - lengths
         return self._table.take(code_points(text), mode="clip"), starts, lengths
 
@@ -53,7 +53,8 @@ class CharCnn(nn.Module):
 
     def forward(self, words: Words) -> Tensor:
         (kernel,), (stride,) = self.convolution.kernel_size, self.convolution.stride
-        characters, starts, lengths = self._spell(words.distinct, kernel // 2)
-        counts = np.maximum(1, -(-lengths // stride))
+        spelt = [word or "\0" for word in words.distinct]  # an empty one has a window too
+        characters, starts, lengths = self._spell(spelt, kernel // 2)
+        counts = -(-lengths // stride)
         best = self.convolution(self.embedding.weight, characters, starts - kernel // 2, counts)
         return best.relu()

@@ -8,8 +8,7 @@ from torch import Tensor, nn
 from mtl_subphrase.layers.pack import to_device
 from mtl_subphrase.layers.words import ranges, take
 
-# From this many windows a stretch, it pays to send gradients through the winning ones alone.
-_SPARSE_FROM = 24
+_LONG = 24  # windows a stretch
 
 
 class ConvMax(nn.Conv1d):
@@ -30,21 +29,35 @@ class ConvMax(nn.Conv1d):
         (kernel,), (stride,), device = self.kernel_size, self.stride, embeddings.device
         is_used = np.bincount(characters) > 0
         used = take(embeddings, np.flatnonzero(is_used))
-        first_rows = ((is_used.cumsum() - 1) * kernel).astype(np.int32)[characters]
-        windows = sliding_window_view(first_rows, kernel)[ranges(starts, counts, stride)]
-        windows += np.arange(kernel, dtype=np.int32)
+        first_rows = (is_used.cumsum() - 1).astype(np.int32).take(characters)
+        is_long = counts.mean() >= _LONG
+        if is_long:  # equal in length, by repeating each one's last window
+            places = starts[:, None] + stride * np.minimum(
+                np.arange(counts.max()), counts[:, None] - 1
+            )
+        else:
+            places = ranges(starts, counts, stride)
+        windows = sliding_window_view(first_rows, kernel)[places]
+        windows += np.arange(kernel, dtype=np.int32) * len(used)
         rows = to_device(windows, device)
         with torch.autocast(device.type, enabled=False):
-            weight = self.weight.float().permute(1, 2, 0).flatten(1)
-            table = (used.float() @ weight).view(-1, self.out_channels)
-            is_sparse = table.requires_grad and len(rows) >= _SPARSE_FROM * len(counts)
-            outputs = nn.functional.embedding_bag(
-                rows, table.detach() if is_sparse else table, mode="sum"
-            )
-            every = torch.arange(len(rows), device=device)
-            firsts = to_device(counts.cumsum() - counts, device)
-            best, _, _, winners = torch.embedding_bag(outputs, every, firsts, mode=2)  # maximum
-            if is_sparse:
-                chosen = rows.T[:, winners].flatten(0, 1).long()
-                best = table.gather(0, chosen).view(kernel, *best.shape).sum(0)
+            table = (used.float() @ self.weight.float().permute(2, 1, 0)).flatten(0, 1)
+            best = _max_of_long(table, rows) if is_long else _max_of_short(table, rows, counts)
         return (best + self.bias).to(embeddings.dtype)  # type: ignore[operator]
+
+
+def _max_of_short(table: Tensor, windows: Tensor, counts: np.ndarray) -> Tensor:
+    outputs = nn.functional.embedding_bag(windows, table, mode="sum")
+    every = torch.arange(len(windows), device=table.device)
+    firsts = to_device(counts.cumsum() - counts, table.device)
+    return nn.functional.embedding_bag(every, outputs, firsts, mode="max")
+
+
+def _max_of_long(table: Tensor, windows: Tensor) -> Tensor:
+    """Find each filter's best window outside autograd, so that only that one costs a gradient."""
+    stretches, length, kernel = windows.shape
+    outputs = nn.functional.embedding_bag(windows.flatten(0, 1), table.detach(), mode="sum")
+    images = outputs.view(stretches, length, 1, -1).permute(0, 3, 1, 2)  # a layout that vectorises
+    _, winners = nn.functional.max_pool2d(images, (length, 1), return_indices=True)
+    rows = windows.long().mT.gather(2, winners.view(stretches, 1, -1).expand(-1, kernel, -1))
+    return table.gather(0, rows.flatten(0, 1)).view(rows.shape).sum(1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import torch
@@ -126,7 +127,7 @@ class BiLanguageModel(nn.Module):
             max_characters=max_characters,
             width=state_width,
         )
-        self.directions = nn.ModuleList(
+        self.directions: Any = nn.ModuleList(
             nn.ModuleList(
                 ProjectedLstm(state_width, cells, cell_clip, state_clip) for _ in range(layers)
             )
@@ -144,7 +145,7 @@ class BiLanguageModel(nn.Module):
         for reverse, stack in zip((False, True), self.directions, strict=True):
             steps = framed.steps(reverse=reverse)
             layers = [take(rows, ids[steps.order])]
-            for depth, lstm in enumerate(stack):  # type: ignore[arg-type]
+            for depth, lstm in enumerate(stack):
                 states = lstm(layers[-1], steps.sizes)
                 layers.append(states + layers[-1] if depth and self.skip_connections else states)
             sides.append(take(steps.undo(torch.stack(layers, 1)), inside))
@@ -156,9 +157,9 @@ class Elmo(nn.Module):
 
     reads_context = True
 
-    def __init__(self, **sizes: object) -> None:
+    def __init__(self, **sizes: Any) -> None:
         super().__init__()
-        self.language_model = BiLanguageModel(**sizes)  # type: ignore[arg-type]
+        self.language_model = BiLanguageModel(**sizes)
         self.width = 2 * self.language_model.state_width
         self.mix = nn.Parameter(torch.empty(self.language_model.depth))
         self.scale = nn.Parameter(torch.empty(()))

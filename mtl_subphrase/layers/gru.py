@@ -19,6 +19,11 @@ class Gru(nn.GRU):
     PyTorch's start, which is 1, a last state long knows only of the last few words.
     """
 
+    weight_ih_l0: Tensor
+    weight_hh_l0: Tensor
+    bias_ih_l0: Tensor
+    bias_hh_l0: Tensor
+
     def __init__(
         self, input_width: int, *, width: int, reverse: bool = False, memory: int = 50
     ) -> None:

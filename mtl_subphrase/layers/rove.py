@@ -1,5 +1,7 @@
 """Robust word vectors (RoVe), after Malykh, Logacheva and Khakhulin (2018)."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -23,7 +25,7 @@ class Rove(nn.Module):
         self.width, self.edge = width, edge
         self._spell = CharacterIds(characters)
         self.input = RaggedLinear((2 * edge + 1) * self._spell.size, hidden_width)
-        self.layers = nn.ModuleList(
+        self.layers: Any = nn.ModuleList(
             nn.ModuleList(
                 Gru(hidden_width, width=hidden_width // 2, reverse=reverse, memory=1)
                 for reverse in (False, True)
@@ -49,7 +51,7 @@ class Rove(nn.Module):
         inputs = to_device(self.bme(words.distinct), weight.device).to(weight.dtype)
         states, every = take(self.input(inputs), words.ids), np.arange(len(words.ids))
         for directions in self.layers:
-            states = states + torch.cat([gru(states, every, words) for gru in directions], 1)  # type: ignore[attr-defined]
+            states = states + torch.cat([gru(states, every, words) for gru in directions], 1)
         return nn.functional.normalize(self.output(states).float()).to(weight.dtype)
 
 

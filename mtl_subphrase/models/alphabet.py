@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -55,7 +55,7 @@ class Alphabet:
         tokens = np.full(points.max() + 2, 2 * self._characters.index(_UNKNOWN) + 2, np.int32)
         tokens[points], tokens[code_points(_SPACES)] = 2 * np.arange(len(points)) + 2, 2
         sizes = [3, 2 * len(self.letters), 2 * len(self.symbols)]
-        kinds = np.repeat(np.int8([_SPACE, _LETTER, _SYMBOL]), sizes)
+        kinds = np.array([_SPACE, _LETTER, _SYMBOL], np.int8).repeat(sizes)
         return tokens, kinds, np.append(np.uint32(0), points.repeat(2))
 
     def tokenizer(self) -> PreTrainedTokenizerFast:
@@ -90,11 +90,10 @@ class Alphabet:
 
         They are the stock tokenizer's, which would take longer than a training step.
         """
-        longest = 2 * self.max_words * self.max_word_length  # bounds the work on a huge text
         documents: list[dict[str, Any]] = []
         batch, size = [], 0
         for text in texts:
-            batch.append(unicodedata.normalize("NFC", text[:longest]))
+            batch.append(unicodedata.normalize("NFC", text))
             size += len(batch[-1])
             if size > _CHARACTERS_AT_ONCE:
                 documents += self._encode(batch)
@@ -133,6 +132,10 @@ class Alphabet:
     def spell(self, documents: Sequence[np.ndarray]) -> list[list[str]]:
         """Return each document's words, from its tokens."""
         tokens = np.concatenate(documents).astype(np.int64, copy=False)
+        if not self.has_words:
+            text = self._tables[2].take(tokens).tobytes().decode("utf-32-le")
+            bounds = accumulate(map(len, documents), initial=0)
+            return [[text[a : min(b, a + self.max_word_length)]] for a, b in pairwise(bounds)]
         starts = np.flatnonzero(tokens & 1)
         points = np.insert(self._tables[2].take(tokens), starts, 0)
         words = points.tobytes().decode("utf-32-le").split("\0")[1:]

@@ -109,13 +109,14 @@ class ComposedModel(WordsModel):
 
     def __init__(self, config: ComposedConfig) -> None:
         super().__init__(config)
-        self.embedders: Any = nn.ModuleList(map(build, config.embedders))
-        width = sum(embedder.width for embedder in self.embedders)
+        embedders = list(map(build, config.embedders))
+        self.embedders: Any = nn.ModuleList(embedders)
+        width = sum(embedder.width for embedder in embedders)
         self.context = build(config.context, width) if config.context else None
         width = self.context.width if self.context else width
         self.pooler = build(config.pooler, width)
         self.dropout = nn.Dropout(config.dropout)
-        self.classifier = nn.Linear(width, config.num_labels)
+        self.classifier = nn.Linear(width, len(config.id2label or ()))
         self.post_init()
         self.train()
 
@@ -162,7 +163,7 @@ class ComposedModel(WordsModel):
         else:
             summed = cross_entropy(logits, labels, smoothing=smoothing)
         total = totals["labels"] if totals else (labels != IGNORE).sum().clamp(min=1)
-        return SequenceClassifierOutput(loss=summed / total, logits=logits)  # type: ignore[arg-type]
+        return SequenceClassifierOutput(loss=summed / total, logits=logits)
 
     def _embed(self, words: Words) -> tuple[Tensor, np.ndarray]:
         """Return vectors, and each word's row. Equal words share one unless context matters."""

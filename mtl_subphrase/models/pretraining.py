@@ -65,7 +65,7 @@ class PretrainingModel(WordsModel):
         sums = losses.new_zeros(len(words.lengths)).index_add(0, documents, losses)
         means = sums / to_device(words.lengths, self.device)
         loss = means.sum() / (totals["labels"] if totals else len(means))
-        return SequenceClassifierOutput(loss=loss, logits=means[:, None])  # type: ignore[arg-type]
+        return SequenceClassifierOutput(loss=loss, logits=means[:, None])
 
     def start_from_counts(self, words: Counter[str], texts: int) -> None:
         """Start ELMo at the words' frequencies. From zero, it saturates its LSTMs to learn them."""

@@ -155,7 +155,8 @@ class Characters:
         following = self._kinds[np.minimum(places + 1, self._rows_around(places)[1] - 1)]
         is_capital = self._is_upper(places) & ~self._kinds_that_are(str.islower)[following]
         pools = list(map(_alphabet_or_latin, self._distinct))
-        return _pick(pools, self._nearest_letters(places), choices, is_capital)
+        nearest = self._nearest_letters(places) if len(set(pools)) > 1 else np.zeros_like(places)
+        return _pick(pools, nearest, choices, is_capital)
 
     def _swapped(self, struck: np.ndarray) -> np.ndarray:
         """Return the order after swaps with the next character. None moves twice."""

@@ -17,6 +17,7 @@ logger = logging.getLogger(__name__)
 
 # Held-out splits keep one draw, which no training epoch shares.
 _EPOCH_OF = {"validation": -1, "test": -2}
+_MARGIN = 24  # characters: more than a word that could be misspelt
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,28 @@ class Conditions:
     noise: dict[str, Noise]
     description: dict[str, Any]
 
-    def texts(self, split: str, rows: Sequence[int], epoch: int = 0) -> list[str]:
-        """Return rows' texts as a model is to see them."""
+    def texts(
+        self, split: str, rows: Sequence[int], epoch: int = 0, needed: int | None = None
+    ) -> list[str]:
+        """Return rows' texts as a model is to see them, or at least `needed` characters of each."""
         clean, noise = self._clean(split, rows), self.noise.get(split)
-        return noise.texts(clean, epoch=_EPOCH_OF.get(split, epoch), rows=rows) if noise else clean
+        if noise is None:
+            return clean
+        epoch = _EPOCH_OF.get(split, epoch)
+        if needed is None:
+            return noise.texts(clean, epoch=epoch, rows=rows)
+        # A text's start gets the same typos with or without the rest, except near the cut.
+        cut = needed + 2 * _MARGIN
+        noisy = noise.texts([text[:cut] for text in clean], epoch=epoch, rows=rows)
+        short = [
+            i
+            for i, text in enumerate(noisy)
+            if len(text) < needed + _MARGIN and len(clean[i]) > cut
+        ]
+        whole = noise.texts([clean[i] for i in short], epoch=epoch, rows=[rows[i] for i in short])
+        for i, text in zip(short, whole, strict=True):
+            noisy[i] = text
+        return noisy
 
     def typed(self, split: str, rows: Sequence[int], epoch: int = 0) -> list[Aligned]:
         """Return the same texts of a noisy split, with where their characters came from."""

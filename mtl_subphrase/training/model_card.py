@@ -60,9 +60,9 @@ def _method(results: dict[str, Any], encoder: str | None) -> Iterator[str]:
     if results.get("n"):
         yield (
             f"It also learned to tag each class's frequent subword phrases ({results['n']} merges "
-            "a class), after Kimura, Komamizu and Hatano (2022). `lexicon.json` lists those phrases, "
-            "which are fragments of the training texts. Stock transformers ignores the `tagger` "
-            "weights."
+            "a class), after Kimura, Komamizu and Hatano (2022). `lexicon.json` lists those "
+            "phrases, which are fragments of the training texts. Stock transformers ignores the "
+            "`tagger` weights."
         )
     if (vectors := results.get("vectors")) and vectors["pretrained_on_training_split"]:
         yield f"It holds small {vectors['kind']} vectors, pretrained on the training texts."

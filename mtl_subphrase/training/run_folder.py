@@ -72,6 +72,9 @@ class RunFolder:
         """Free the disk of a finished run, which needs only its model."""
         _remove([p for p in self.path.iterdir() if re.fullmatch(_WORK, p.name)])
 
+    def remove_model(self) -> None:
+        _remove([self.model])
+
     def release(self) -> None:
         self._lock.release()
 

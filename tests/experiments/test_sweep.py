@@ -13,9 +13,8 @@ from mtl_subphrase import UserError, report_runs, run_sweep
 from mtl_subphrase.experiments import robustness
 from mtl_subphrase.experiments.grid import read_grid
 from mtl_subphrase.training.trainer import Trainer
-from tests.builders import QUICK, error_of, output_of, results_of
+from tests.builders import QUICK, error_of, launch_two, output_of, results_of
 from tests.pages import HOSTILE, Page
-from tests.training.test_processes import launch_two
 
 ODD_NAME = f"../a|b_$\\input{{x}} {HOSTILE}"
 
@@ -119,10 +118,19 @@ def test_a_bad_grid_is_refused_before_any_run(capsys, corpus, encoder, tmp_path,
     assert not (tmp_path / "runs").exists()
 
 
-def test_the_shipped_grids_expand():
+def test_the_shipped_grids_expand(tmp_path):
     configs = Path(__file__).parents[2] / "recipes" / "configs"
-    for name in ("robust_ablation", "robust_seeds", "protocols"):
-        assert len(read_grid(configs / f"{name}.yaml").runs) > 5
+    grids = [path for path in configs.glob("*.yaml") if path.name != "paper.yaml"]
+    assert len(grids) > 5
+    for path in grids:
+        config = yaml.safe_load(path.read_text())
+        assert len(read_grid(path).runs) > 3
+        # Every model's flags are checked, under one condition.
+        axes = [name for name in ("seeds", "datasets", "levels") if name in config]
+        (tmp_path / path.name).write_text(
+            yaml.dump(config | {name: config[name][:1] for name in axes})
+        )
+        assert run_sweep(tmp_path / path.name, dry_run=True)
 
 
 def test_the_report_gives_means_and_intervals_over_seeds(capsys, swept, tmp_path):

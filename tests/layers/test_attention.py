@@ -8,8 +8,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from mtl_subphrase.layers import attention
 from mtl_subphrase.layers.attention import packed_attention
 from mtl_subphrase.layers.pack import Pack
-
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+from tests.builders import needs_gpu
 
 
 def each_document_alone(query, key, value, lengths, scale, reach=None):

@@ -7,9 +7,7 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForSequenceClassification
 
 from mtl_subphrase import Collator, MultitaskModel, UserError
-from tests.builders import assert_identical, make_documents, save_encoder
-
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+from tests.builders import assert_identical, make_documents, needs_gpu, save_encoder
 
 # name: model type, settings, whether it runs packed
 ARCHITECTURES = {

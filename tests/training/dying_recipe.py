@@ -1,4 +1,4 @@
-"""The recipe, killed at a chosen call: `dying_recipe.py TARGET COUNT FLAGS...`."""
+"""The recipe, killed at a chosen call: `dying_recipe.py TARGET COUNT COMMAND FLAGS...`."""
 
 import os
 import pkgutil
@@ -19,4 +19,4 @@ if __name__ == "__main__":
         return original(*args, **kwargs)
 
     with mock.patch(target, dying):
-        main(["train", *flags])
+        main(flags)

@@ -17,13 +17,14 @@ from tests.builders import (
     QUICK,
     assert_identical,
     error_of,
+    launch_two,
     make_multi_label_rows,
     save_subword_encoder,
     train,
     train_flags,
     weights_of,
 )
-from tests.training.test_processes import EXACT, RECIPE, launch_two
+from tests.training.test_processes import EXACT, RECIPE
 
 SMALL = ("--max_train_samples", 49, "--max_eval_samples", 20)
 TYPED = ["my paymnet faild twice", "Wheer is the parcle?"]

@@ -1,42 +1,15 @@
-import os
-import socket
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 import torch
 from safetensors.torch import load_file
 
-from tests.builders import assert_identical, results_of, train, train_flags, weights_of
+from tests.builders import assert_identical, launch_two, results_of, train, train_flags, weights_of
 
 RECIPE = Path(__file__).parents[2] / "recipes" / "train_mtl.py"
 # Under plain SGD the weights are a sum of gradients, so any wrong scale shows. The last step of
 # each epoch has one document, which leaves one process without any.
 EXACT = ("--optim", "sgd", "--max_grad_norm", "0", "--bf16", "false", "--logging_steps", "1")
-
-
-def launch_two(*command):
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
-    launcher = [
-        sys.executable,
-        "-m",
-        "accelerate.commands.launch",
-        "--multi_gpu",
-        "--num_processes",
-        "2",
-    ]
-    address = ["--main_process_ip", "127.0.0.1", "--main_process_port", str(port)]
-    environment = {**os.environ, "ACCELERATE_USE_CPU": "true"}
-    return subprocess.run(
-        [*launcher, *address, *command],
-        env=environment,
-        capture_output=True,
-        text=True,
-        timeout=300,
-    )
 
 
 @pytest.mark.parametrize(
@@ -81,6 +54,7 @@ def test_two_processes_resume_after_a_kill(corpus, encoder, tmp_path):
         Path(__file__).with_name("dying_recipe.py"),
         "transformers.TrainerState.save_to_json",
         "2",
+        "train",
     ]
     assert launch_two(*dying, *flags("broken")).returncode != 0
     assert "Resuming at step 4" in launch_two(RECIPE, *flags("broken")).stderr

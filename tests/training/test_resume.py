@@ -70,6 +70,7 @@ def test_after_a_kill_the_same_command_ends_the_same(
         script,
         target,
         str(count),
+        "train",
         *train_flags(corpus, encoder, tmp_path, *FLAGS),
     ]
     child = subprocess.run(command, capture_output=True, text=True)

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from mtl_subphrase.atomic import read_json
 from mtl_subphrase.errors import UserError
+from mtl_subphrase.models.composed import build
 from mtl_subphrase.models.vectors.embedder import Pretrained
 
 
@@ -62,4 +63,8 @@ def read_elmo(path: Path) -> Pretrained:
                 layer(f"{ours}.input", for_input, f"{theirs}/B")
                 layer(f"{ours}.recurrent", for_state)
                 layer(f"{ours}.projection", read(f"{theirs}/W_P_0"))
+    with torch.device("meta"):
+        expected = build(part).language_model.state_dict()
+    if any(weights[name].shape != weight.shape for name, weight in expected.items()):
+        raise UserError(f"{path} and {found[0]} do not belong together: their sizes differ.")
     return Pretrained("elmo", part, weights)

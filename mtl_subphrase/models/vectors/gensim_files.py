@@ -1,11 +1,13 @@
 """fastText's and word2vec's files, through gensim."""
 
 import gzip
-import re
+import struct
+from io import BufferedIOBase
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import regex
 import torch
 from gensim.models import FastText, KeyedVectors, Word2Vec
 from gensim.models.fasttext import load_facebook_vectors, save_facebook_model
@@ -14,29 +16,50 @@ from mtl_subphrase.errors import UserError
 from mtl_subphrase.models.vectors.embedder import Pretrained
 
 FILE_NAME = "vectors.bin"
+_FASTTEXT_MAGIC = struct.pack("i", 793712314)
 _ENTRY = rb"\S+( [-+.\deE]+)+\s*\n"  # a word and its numbers, as text
 
 
 def read_word_vectors(path: Path) -> Pretrained:
     """Read a fastText `.bin`, or word2vec's binary or text format, gzipped or not."""
-    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as stream:
+    with _open(path) as stream:
         head = stream.read(2**16)
     if head.startswith((b"\x80", b"PK")):
         raise UserError(
             f"{path} is a pickle or an archive, and opening a pickle can run code. Unpack it, or "
             "save its vectors with gensim's save_word2vec_format or save_facebook_model."
         )
-    header = re.match(rb"\d+ \d+\s*?\n", head)
-    is_text = bool(re.match(_ENTRY, head[header.end() if header else 0 :]))
+    header = regex.match(rb"\d+ \d+\s*?\n", head)
+    is_text = bool(regex.match(_ENTRY, head[header.end() if header else 0 :]))
     if header or is_text:
         vectors = KeyedVectors.load_word2vec_format(
             str(path), binary=not is_text, no_header=not header, unicode_errors="replace"
         )
     elif b"\0" in head[:8]:  # fastText starts with small binary numbers
+        _check_word_list(path, head)
         vectors = load_facebook_vectors(str(path))
     else:
         raise ValueError("It does not start as a fastText, word2vec or GloVe file does.")
+    if not len(vectors) or not np.isfinite(vectors.vectors.sum()):
+        raise UserError(f"{path} has no vectors, or has numbers that are not finite.")
     return _as_embedder(vectors)
+
+
+def _open(path: Path) -> BufferedIOBase:
+    return gzip.open(path) if path.suffix == ".gz" else path.open("rb")
+
+
+def _check_word_list(path: Path, head: bytes) -> None:
+    """gensim never returns from a fastText file that ends inside its list of words."""
+    count_at, words_at = (64, 92) if head.startswith(_FASTTEXT_MAGIC) else (56, 76)
+    (missing,), rest = struct.unpack_from("i", head, count_at), b""
+    with _open(path) as stream:
+        stream.seek(words_at)
+        while missing > 0:
+            if not (chunk := stream.read(2**20)):
+                raise EOFError("It ends inside its list of words.")
+            rest, found = regex.subn(rb"(?s)\G[^\0]*+\0.{9}", b"", rest + chunk)
+            missing -= found
 
 
 def _as_embedder(vectors: Any) -> Pretrained:
