@@ -1,19 +1,15 @@
 """A dataset's texts, for learning without labels."""
 
-import logging
-
 from datasets import Dataset
 
 from mtl_subphrase.data.arguments import SplitArguments
 from mtl_subphrase.data.cells import join_texts
-from mtl_subphrase.data.columns import named_label_columns, text_columns, text_reader
+from mtl_subphrase.data.columns import text_columns, text_reader
 from mtl_subphrase.data.corpus import split_corpus
 from mtl_subphrase.data.labelled import read_labelled
 from mtl_subphrase.data.sources import Source, open_tables
 from mtl_subphrase.data.splits import sample, texts_of
 from mtl_subphrase.errors import UserError
-
-logger = logging.getLogger(__name__)
 
 
 def read_unlabelled(source: Source, options: SplitArguments, seed: int) -> list[str]:
@@ -24,7 +20,7 @@ def read_unlabelled(source: Source, options: SplitArguments, seed: int) -> list[
     table = tables["train"]
     columns = text_columns(table, options)
     texts = list(filter(None, map(join_texts, map(text_reader(table, columns), table))))
-    if "test" not in tables and (options.label_column or named_label_columns(table, columns)):
+    if "test" not in tables and len(table.columns) > len(columns):
         tested = _test_texts(source, options)
         texts = [text for text in texts if text not in tested]
     if not texts:

@@ -46,6 +46,8 @@ def small_vectors(kind: str, texts: Sequence[str], args: RunArguments) -> Pretra
     own = PretrainingRunArguments(
         output_dir=folder, **{name: getattr(args, name) for name in _INHERITED}
     )
-    results = pretrain_on(texts, PretrainingArguments(preset=kind, size="small"), own)
+    results = pretrain_on(
+        texts, PretrainingArguments(preset=kind, size="small"), own, for_one_run=True
+    )
     summary = {name: results[name] for name in ("size", "texts", "words", "epochs", "seconds")}
     return replace(read_vectors(find_vectors(folder)), pretrained_on_training_split=summary)

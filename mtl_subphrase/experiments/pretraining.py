@@ -1,13 +1,9 @@
 """Pretrain word vectors on unlabelled text."""
 
 import hashlib
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Literal
-
-import torch
 
 from mtl_subphrase.atomic import staged, write_json
 from mtl_subphrase.data.arguments import DataArguments
@@ -15,16 +11,13 @@ from mtl_subphrase.data.sources import Source
 from mtl_subphrase.data.unlabelled import read_unlabelled
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.experiments.classification import name_run
-from mtl_subphrase.experiments.pretraining_task import Passages, PretrainingTask
+from mtl_subphrase.experiments.pretraining_task import NetworkTask, Plan, SkipGramTask
 from mtl_subphrase.models.presets import VECTOR_PRESETS
 from mtl_subphrase.training import provenance
 from mtl_subphrase.training.arguments import PresetRunArguments, option
 from mtl_subphrase.training.model_card import write_vectors_card
-from mtl_subphrase.training.run import RESULTS_FORMAT_VERSION, finish_once, on_main, train_candidate
+from mtl_subphrase.training.run import RESULTS_FORMAT_VERSION, finish_once, on_main
 from mtl_subphrase.training.run_folder import RunFolder
-
-_FULL_EPOCHS, _MOST_EPOCHS, _FEWEST_GENSIM_EPOCHS = 5, 20, 2
-_LONGEST_LINE = 10_000  # gensim reads no more words of one
 
 
 @dataclass(kw_only=True)
@@ -75,75 +68,46 @@ def pretrain_vectors(
 
 
 def pretrain_on(
-    texts: Sequence[str], method: PretrainingArguments, args: PretrainingRunArguments, *others: Any
-) -> dict[str, Any]:
-    digest = hashlib.sha256()
-    for text in texts:
-        digest.update(f"{len(text)} {text}".encode(errors="replace"))
-    mark = digest.hexdigest()
-
-    def complete(folder: RunFolder) -> None:
-        results = {"format_version": RESULTS_FORMAT_VERSION, "task": "pretraining"}
-        results |= {"preset": method.preset, "size": method.size, "texts": len(texts)}
-        _complete(texts, method, args, folder, {**results, "fingerprint": mark}, others)
-
-    return finish_once(complete, args, *others, method, marks={"data": mark})
-
-
-def _complete(
     texts: Sequence[str],
     method: PretrainingArguments,
     args: PretrainingRunArguments,
-    folder: RunFolder,
-    results: dict[str, Any],
-    others: Sequence[Any],
-) -> None:
-    preset, is_small = VECTOR_PRESETS[method.preset], method.size == "small"
-    sizes, window = preset.small if is_small else preset.full, method.max_length or preset.window
-    is_neural = method.preset in ("rove", "elmo")
-    passages = Passages(texts, window if is_neural else _LONGEST_LINE)
-    epochs = min(_MOST_EPOCHS, preset.small_budget / passages.size) if is_small else _FULL_EPOCHS
-    if not is_neural:
-        epochs = max(_FEWEST_GENSIM_EPOCHS, round(epochs))
-    args.settle(preset.learning_rate, epochs)
-    results |= {"words": passages.size, "epochs": args.num_train_epochs}
-    if is_neural:
-        task = PretrainingTask(
-            method.preset, sizes, passages, args.seed_for_data, method.typo_weight
+    *other_arguments: Any,
+    for_one_run: bool = False,
+) -> dict[str, Any]:
+    """`for_one_run` keeps it brief, and repeatable from the seed."""
+    digest = hashlib.sha256()
+    for text in texts:
+        digest.update(f"{len(text)} {text}".encode(errors="replace"))
+
+    def complete(folder: RunFolder) -> None:
+        preset = VECTOR_PRESETS[method.preset]
+        sizes = preset.small if method.size == "small" else preset.full
+        window = method.max_length or preset.window
+        plan = Plan(method.preset, sizes, window, method.typo_weight, for_one_run)
+        task = (NetworkTask if method.preset in ("rove", "elmo") else SkipGramTask)(
+            texts, plan, args
         )
-        checkpoints = train_candidate(task, folder.path, args)
-        record = checkpoints.record
-        results |= {"validation": record.best_scores, "train": record.summary()}
-        results["seconds"] = record.seconds
+        if isinstance(task, NetworkTask):
+            task.train(folder.path)
 
-    def save() -> None:
-        with staged(folder.model) as staging:
-            staging.mkdir()
-            if is_neural:
-                task.save(checkpoints.path(record.best_step), staging)
-            else:
-                # With several threads, gensim's result differs from run to run.
-                workers = 1 if is_small else torch.get_num_threads()
-                settings = {**sizes, "window": window, "workers": workers}
-                results["seconds"] = _skip_gram(method.preset, passages, staging, args, settings)
-            results.update(provenance.circumstances(args, *others, method))
-            write_vectors_card(staging, results)
-        write_json(folder.results, results)
+        def save() -> None:
+            with staged(folder.model) as staging:
+                staging.mkdir()
+                results = {
+                    "format_version": RESULTS_FORMAT_VERSION,
+                    "task": "pretraining",
+                    "preset": method.preset,
+                    "size": method.size,
+                    "texts": len(texts),
+                    "words": task.passages.size,
+                    "fingerprint": digest.hexdigest(),
+                    "epochs": args.num_train_epochs,
+                    **task.finish(staging),
+                    **provenance.circumstances(args, *other_arguments, method),
+                }
+                write_vectors_card(staging, results)
+            write_json(folder.results, results)
 
-    on_main(args, save)
+        on_main(args, save)
 
-
-def _skip_gram(
-    kind: str, passages: Passages, folder: Path, args: PresetRunArguments, settings: dict[str, Any]
-) -> float:
-    from mtl_subphrase.models.vectors.gensim_files import train_word_vectors  # slow to import
-
-    epochs, start = float(args.num_train_epochs or 0), time.perf_counter()
-    if epochs % 1 or args.max_steps > 0:
-        raise UserError(f"{kind} takes a whole number of --num_train_epochs, and no --max_steps.")
-    lines = folder.with_name("lines.txt")
-    with lines.open("w", encoding="utf-8") as file:
-        file.writelines(f"{passage.lower()}\n" for passage in passages.shuffled(args.seed_for_data))
-    schedule = {"epochs": int(epochs), "alpha": args.learning_rate, "seed": args.seed}
-    train_word_vectors(kind, lines, folder, **settings, **schedule)
-    return time.perf_counter() - start
+    return finish_once(complete, args, *other_arguments, method, marks={"data": digest.hexdigest()})

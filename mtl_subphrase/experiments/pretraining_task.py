@@ -1,66 +1,101 @@
-"""RoVe's and ELMo's pretraining as `training.run` sees it."""
+"""The two ways that vectors are pretrained: by gensim, or as a network on our Trainer."""
 
+import logging
+import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import torch
 
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.inference.predictions import Predictions
-from mtl_subphrase.models.alphabet import Alphabet, common_characters, count_characters
+from mtl_subphrase.models.alphabet import common_characters
 from mtl_subphrase.models.collator import Document
+from mtl_subphrase.models.passages import Passages
+from mtl_subphrase.models.presets import VECTOR_PRESETS
 from mtl_subphrase.models.pretraining import PretrainingConfig, PretrainingModel
+from mtl_subphrase.training.arguments import PresetRunArguments
+from mtl_subphrase.training.run import train_candidate
 
-_MOST_HELD_OUT, _TEXTS_AT_ONCE = 500, 1000
+logger = logging.getLogger(__name__)
 
-
-class Passages:
-    """Whole texts, cut into passages of at most `length` words, with a space after each word."""
-
-    def __init__(self, texts: Sequence[str], length: int) -> None:
-        self.counts = count_characters(texts)
-        self.alphabet = Alphabet.of(self.counts, max_words=max(map(len, texts)))
-        self.texts: list[str] = []
-        self.size = 0
-        for start in range(0, len(texts), _TEXTS_AT_ONCE):
-            documents = self.alphabet.encode(texts[start : start + _TEXTS_AT_ONCE])
-            for words in self.alphabet.spell([document["input_ids"] for document in documents]):
-                self.size += len(words)
-                self.texts += (
-                    " ".join(words[i : i + length]) for i in range(0, len(words), length)
-                )
-        if len(self.texts) < 2:
-            raise UserError("Vectors need more than one short text to learn from.")
-
-    def shuffled(self, seed: int) -> list[str]:
-        """Corpora are often sorted by class or source."""
-        return [self.texts[i] for i in np.random.default_rng(seed).permutation(len(self.texts))]
+MOST_EPOCHS, _FEWEST_EPOCHS = 20, 3
+_MOST_HELD_OUT = 500
+_LONGEST_LINE = 10_000  # gensim reads no more words of one
 
 
-class PretrainingTask:
-    def __init__(
-        self, kind: str, sizes: dict[str, Any], passages: Passages, seed: int, typo_weight: float
-    ) -> None:
-        self.name, self.alphabet = kind, passages.alphabet
-        texts = passages.shuffled(seed)
-        held = min(_MOST_HELD_OUT, max(1, len(texts) // 20))
-        self._texts = {"validation": texts[:held], "train": texts[held:]}
-        embedder, vocabulary = {"type": kind, **sizes}, []
-        if kind == "rove":
-            embedder["characters"] = common_characters(passages.counts)
-        else:
-            self._words = Counter(word for text in texts[held:] for word in text.lower().split(" "))
-            common = self._words.most_common(embedder.pop("vocabulary"))
-            vocabulary = [word for word, count in common if count > 1]
-        self.config = PretrainingConfig(
-            alphabet=asdict(self.alphabet),
-            embedder=embedder,
-            vocabulary=vocabulary,
-            typo_weight=typo_weight,
+@dataclass(frozen=True)
+class Plan:
+    kind: str
+    sizes: dict[str, Any]
+    window: int
+    typo_weight: float
+    for_one_run: bool
+
+    def epochs(self, words: int) -> float:
+        """Return the default: as many as it takes to read the preset's budget of words."""
+        enough = min(MOST_EPOCHS, VECTOR_PRESETS[self.kind].budget / words)
+        return enough if self.for_one_run else max(_FEWEST_EPOCHS, enough)
+
+
+class SkipGramTask:
+    """fastText or word2vec. It has no checkpoints, and runs on the main process alone."""
+
+    def __init__(self, texts: Sequence[str], plan: Plan, args: PresetRunArguments) -> None:
+        self.plan, self.args, self.passages = plan, args, Passages(texts, _LONGEST_LINE)
+        epochs = max(2, round(plan.epochs(self.passages.size)))
+        args.settle(VECTOR_PRESETS[plan.kind].learning_rate, epochs)
+        self._epochs, part = divmod(args.num_train_epochs or 0, 1)
+        if part or args.max_steps > 0:
+            raise UserError(
+                f"{plan.kind} takes a whole number of --num_train_epochs, and no --max_steps."
+            )
+
+    def finish(self, folder: Path) -> dict[str, Any]:
+        from mtl_subphrase.models.vectors.gensim_files import train_word_vectors  # slow to import
+
+        plan, args, start = self.plan, self.args, time.perf_counter()
+        logger.info(
+            "Training %s: %d epochs of %d words.", plan.kind, self._epochs, self.passages.size
         )
+        train_word_vectors(
+            plan.kind,
+            map(str.lower, self.passages.shuffled(args.seed_for_data)),
+            folder,
+            **plan.sizes,
+            window=plan.window,
+            epochs=int(self._epochs),
+            alpha=args.learning_rate,
+            seed=args.seed,
+            # With several threads, gensim's result differs from run to run.
+            workers=1 if plan.for_one_run else torch.get_num_threads(),
+        )
+        return {"seconds": time.perf_counter() - start}
+
+
+class NetworkTask:
+    """RoVe or ELMo, as `training.run` sees it."""
+
+    def __init__(self, texts: Sequence[str], plan: Plan, args: PresetRunArguments) -> None:
+        self.name, self.args, self.passages = plan.kind, args, Passages(texts, plan.window)
+        args.settle(VECTOR_PRESETS[plan.kind].learning_rate, plan.epochs(self.passages.size))
+        passages = self.passages.shuffled(args.seed_for_data)
+        held = min(_MOST_HELD_OUT, max(1, len(passages) // 20))
+        self._texts = {"validation": passages[:held], "train": passages[held:]}
+        self.config = PretrainingConfig(
+            alphabet=asdict(self.passages.alphabet),
+            embedder={"type": plan.kind, **plan.sizes},
+            typo_weight=plan.typo_weight,
+        )
+        if plan.kind == "rove":
+            self.config.embedder["characters"] = common_characters(self.passages.counts)
+        else:
+            self._words = Counter(w for text in passages[held:] for w in text.lower().split(" "))
+            common = self._words.most_common(self.config.embedder.pop("vocabulary"))
+            self.config.vocabulary = [word for word, count in common if count > 1]
 
     def new_model(self) -> PretrainingModel:
         model = PretrainingModel(self.config)
@@ -72,11 +107,21 @@ class PretrainingTask:
         return self.documents("train")
 
     def documents(self, split: str) -> Sequence[Document]:
-        return self.alphabet.encode(self._texts[split])
+        return self.passages.alphabet.encode(self._texts[split])
 
     def validation_scores(self, predictions: Predictions) -> dict[str, float]:
         return {"loss": float(predictions.logits.mean())}
 
-    def save(self, checkpoint: Path, folder: Path) -> None:
-        PretrainingModel.from_pretrained(checkpoint).save_pretrained(folder)
-        self.alphabet.tokenizer().save_pretrained(folder)
+    def train(self, place: Path) -> None:
+        self._checkpoints = train_candidate(self, place, self.args)
+
+    def finish(self, folder: Path) -> dict[str, Any]:
+        record = self._checkpoints.record
+        best = PretrainingModel.from_pretrained(self._checkpoints.path(record.best_step))
+        best.save_pretrained(folder)
+        best.alphabet.tokenizer().save_pretrained(folder)
+        return {
+            "seconds": record.seconds,
+            "validation": record.best_scores,
+            "train": record.summary(),
+        }

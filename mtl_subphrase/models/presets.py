@@ -1,6 +1,6 @@
 """The papers' networks as rows of sizes."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 Part = dict[str, Any]  # a `type`, and the keywords of its class
@@ -46,14 +46,11 @@ PRESETS = {
 
 @dataclass(frozen=True, kw_only=True)
 class VectorPreset:
-    """Word vectors to pretrain. `small` overrides `full`, the papers' sizes.
-
-    Small vectors get as many epochs as it takes to read `small_budget` words.
-    """
+    """Word vectors to pretrain. `full` has the published sizes, and `budget` is words to read."""
 
     full: dict[str, Any]
-    small: dict[str, Any] = field(default_factory=dict)
-    small_budget: int
+    small: dict[str, Any]
+    budget: int
     window: int
     learning_rate: float
 
@@ -66,21 +63,21 @@ VECTOR_PRESETS = {
     "fasttext": VectorPreset(
         full={"vector_size": 300, "bucket": 2_000_000, "min_count": 5},
         small={"vector_size": 100, "bucket": 100_000, "min_count": 2},
-        small_budget=3_000_000,
+        budget=3_000_000,
         window=5,
         learning_rate=0.05,
     ),
     "word2vec": VectorPreset(
         full={"vector_size": 300, "min_count": 5},
         small={"vector_size": 100, "min_count": 2},
-        small_budget=3_000_000,
+        budget=3_000_000,
         window=5,
         learning_rate=0.025,
     ),
     "rove": VectorPreset(
         full={"width": 300, "hidden_width": 256},
         small={"width": 128, "hidden_width": 128},
-        small_budget=600_000,
+        budget=600_000,
         window=32,
         learning_rate=2e-3,
     ),
@@ -99,7 +96,7 @@ VECTOR_PRESETS = {
             "highways": 1,
             "vocabulary": 2000,
         },
-        small_budget=800_000,
+        budget=800_000,
         window=64,
         learning_rate=3e-3,
     ),

@@ -15,7 +15,7 @@ logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 STUDIES = "robustness"  # of this run's model, so they go when it goes
-PRETRAINING = "pretraining"  # a run of its own, for the vectors that the user did not give
+PRETRAINING = "vectors-from-training-split"  # a run of its own, when the user gave none
 _WORK = rf"{PRETRAINING}|checkpoint-\d+|n-\d+"
 _OUR_NAMES = re.compile(rf"{STUDIES}|model|results\.json|report\.html|{_WORK}")
 _CURE = "Choose another --output_dir, or add --overwrite_output_dir to replace it."

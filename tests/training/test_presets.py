@@ -51,7 +51,7 @@ def train(*given):
 
 @pytest.fixture
 def brief_pretraining(monkeypatch):
-    monkeypatch.setattr("mtl_subphrase.experiments.pretraining._MOST_EPOCHS", 2)
+    monkeypatch.setattr("mtl_subphrase.experiments.pretraining_task.MOST_EPOCHS", 2)
 
 
 @pytest.mark.usefixtures("brief_pretraining")
@@ -115,7 +115,7 @@ def test_a_killed_run_resumes_on_the_same_vectors_to_the_same_weights(corpus, tm
         "2",
     ]
     assert subprocess.run([sys.executable, *dying, *command]).returncode == -signal.SIGKILL
-    vectors = tmp_path / "killed" / "pretraining" / "model" / "vectors.bin"
+    vectors = tmp_path / "killed" / "vectors-from-training-split" / "model" / "vectors.bin"
     written = vectors.stat().st_mtime_ns
     assert main(command) == 0
     assert vectors.stat().st_mtime_ns == written
@@ -196,7 +196,7 @@ def test_a_sweep_takes_presets_beside_encoders(corpus, encoder, tmp_path, capsys
     (tmp_path / "grid.yaml").write_text(yaml.dump(grid))
     folders = mtl_subphrase.run_sweep(tmp_path / "grid.yaml", tmp_path / "runs")
     assert [results_of(f).get("preset") for f in folders] == ["charcnn", None, "fasttext-gru"]
-    assert not list(tmp_path.rglob("pretraining"))
+    assert not list(tmp_path.rglob("vectors-from-training-split"))
     assert all((folder / "model").exists() for folder in folders)
     (tmp_path / "grid.yaml").write_text(yaml.dump(grid | {"keep_models": False}))
     for _ in range(2):

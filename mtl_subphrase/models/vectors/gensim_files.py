@@ -2,6 +2,7 @@
 
 import gzip
 import struct
+from collections.abc import Iterable
 from io import BufferedIOBase
 from pathlib import Path
 from typing import Any
@@ -88,13 +89,17 @@ def _as_embedder(vectors: Any) -> Pretrained:
     return Pretrained("fasttext" if buckets else "word2vec", part, tensors, text)
 
 
-def train_word_vectors(kind: str, lines: Path, folder: Path, **settings: Any) -> None:
-    """Train skip-gram on a file of words with spaces between them, and save it in `folder`."""
+def train_word_vectors(kind: str, lines: Iterable[str], folder: Path, **settings: Any) -> None:
+    """Train skip-gram on lines of words with spaces between them, and save it in `folder`."""
     model = (FastText if kind == "fasttext" else Word2Vec)(sg=1, **settings)
-    model.build_vocab(corpus_file=str(lines))
+    corpus = folder / "lines.txt"  # from a file, gensim's threads do not wait for Python
+    with corpus.open("w", encoding="utf-8") as file:
+        file.writelines(f"{line}\n" for line in lines)
+    model.build_vocab(corpus_file=str(corpus))
     if not len(model.wv):
         raise UserError(f"No word occurs {model.min_count} times. Vectors need more text.")
-    model.train(corpus_file=str(lines), total_words=model.corpus_total_words, epochs=model.epochs)
+    model.train(corpus_file=str(corpus), total_words=model.corpus_total_words, epochs=model.epochs)
+    corpus.unlink()
     if kind == "fasttext":
         save_facebook_model(model, str(folder / FILE_NAME))
     else:
