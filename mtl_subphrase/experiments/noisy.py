@@ -1,5 +1,6 @@
 """The classifiers that Malykh and Lyalin (2018) tested under typos."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +17,7 @@ from mtl_subphrase.training.arguments import PresetRunArguments, option
 from mtl_subphrase.training.run import run
 
 MAX_LENGTH = 10_000
+_FEWEST_STEPS, _MOST_STRETCH = 700, 10
 
 
 @dataclass(kw_only=True)
@@ -54,10 +56,15 @@ def train_noisy(
     """Train or resume, and return the results, as `train_multitask` does."""
     preset = PRESETS[method.preset]
     name_run(args, data.dataset, [method.preset], protocol)
-    args.settle(preset.learning_rate, preset.epochs)
     noise = protocol.training_noise(args.seed_for_data)
     file = find_vectors(method.vectors) if method.vectors else None
     conditions, origin = prepare_data(data, source, protocol, noise, args.seed_for_data)
+    # On small data, an epoch is too few steps to learn from, or to judge progress by.
+    steps = preset.epochs * math.ceil(len(conditions.corpus["train"]) / args.documents_per_step)
+    stretch = 1 if args.num_train_epochs else min(_MOST_STRETCH, math.ceil(_FEWEST_STEPS / steps))
+    args.settle(preset.learning_rate, preset.epochs * stretch)
+    if args.early_stopping_patience == type(args).early_stopping_patience:
+        args.early_stopping_patience *= stretch
 
     def make_candidates() -> list[NoisyCandidate]:
         vectors = None

@@ -48,7 +48,7 @@ class SkipGramTask:
         self.plan, self.args, self.passages = plan, args, Passages(texts, _LONGEST_LINE)
         epochs = max(2, round(plan.epochs(self.passages.size)))
         args.settle(VECTOR_PRESETS[plan.kind].learning_rate, epochs)
-        self._epochs, part = divmod(args.num_train_epochs or 0, 1)
+        self._epochs, part = divmod(float(args.num_train_epochs or 0), 1)
         if part or args.max_steps > 0:
             raise UserError(
                 f"{plan.kind} takes a whole number of --num_train_epochs, and no --max_steps."

@@ -115,6 +115,13 @@ class PresetRunArguments(RunArguments):
     per_device_train_batch_size: int = option(32, "Documents a step, for each process.")
     logging_steps: float = option(200, "Steps between log lines.")
 
+    def _check(self) -> None:
+        super()._check()
+        if self.activation_checkpointing or self.gradient_checkpointing:
+            raise UserError(
+                "These networks have no --activation_checkpointing. Lower --max_tokens_per_pass."
+            )
+
     def settle(self, learning_rate: float, epochs: float) -> None:
         """Take the preset's values where the user gave none."""
         self.learning_rate = learning_rate if self.learning_rate is None else self.learning_rate

@@ -16,6 +16,7 @@ from transformers import pipeline
 import mtl_subphrase
 from mtl_subphrase.cli import main
 from mtl_subphrase.models.presets import PRESETS, VECTOR_PRESETS
+from mtl_subphrase.models.vectors.sources import find_vectors, read_vectors
 from tests.builders import (
     assert_identical,
     error_of,
@@ -153,6 +154,23 @@ def test_cutting_a_batch_leaves_the_step_as_it_is(corpus, tmp_path, monkeypatch)
     torch.testing.assert_close(weights_of(tmp_path / "whole"), weights_of(tmp_path / "cut"))
 
 
+def test_the_defaults_learn_from_a_few_hundred_tickets(tmp_path):
+    results = mtl_subphrase.train("tickets", preset="charcnn", output_dir=tmp_path, **QUIET).results
+    assert results["train"]["num_train_epochs"] == 50
+    largest = max(row["support"] for row in results["test"]["per_class"].values())
+    assert results["test"]["accuracy"] > 1.5 * largest / results["data"]["rows"]["test"]
+
+
+def test_vectors_are_pushed_and_found_again(hub, tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    push = {"push_to_hub": True, "hub_model_id": "someone/rove", "hub_token": Hub.TOKEN}
+    settings = {"preset": "rove", "max_steps": 1, "output_dir": tmp_path / "run", **QUIET}
+    run = mtl_subphrase.pretrain("tickets", **settings, **push)
+    assert not any(str(tmp_path).encode() in file for file in hub.files["someone/rove"].values())
+    pushed, local = (read_vectors(find_vectors(n)) for n in ("someone/rove", str(run.folder)))
+    assert_identical(pushed.weights, local.weights)
+
+
 def test_several_labels_from_python(tmp_path):
     rows = pd.DataFrame(make_multi_label_rows(300, 0))
     run = mtl_subphrase.train(
@@ -212,6 +230,7 @@ def test_a_sweep_takes_presets_beside_encoders(corpus, encoder, tmp_path, capsys
         ("lstm", (), "invalid choice"),
         ("charcnn", ("--vectors", "a.bin"), "takes no --vectors"),
         ("charcnn", ("--max_length", 0), "--max_length must be"),
+        ("charcnn", ("--activation_checkpointing",), "Lower --max_tokens_per_pass"),
         ("charcnn", ("--noise", 0.1), "--noise needs --protocol"),
         ("rove-gru", ("--vectors", gensim_file("lee_fasttext.bin")), "takes rove vectors"),
     ],

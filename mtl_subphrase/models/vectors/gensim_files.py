@@ -31,8 +31,8 @@ def read_word_vectors(path: Path) -> Pretrained:
             "save its vectors with gensim's save_word2vec_format or save_facebook_model."
         )
     header = regex.match(rb"\d+ \d+\s*?\n", head)
-    is_text = bool(regex.match(_ENTRY, head[header.end() if header else 0 :]))
-    if header or is_text:
+    is_text = not regex.search(rb"[\0-\10]", head)
+    if header or (is_text and regex.match(_ENTRY, head)):
         vectors = KeyedVectors.load_word2vec_format(
             str(path), binary=not is_text, no_header=not header, unicode_errors="replace"
         )
