@@ -59,12 +59,10 @@ def train_noisy(
     noise = protocol.training_noise(args.seed_for_data)
     file = find_vectors(method.vectors) if method.vectors else None
     conditions, origin = prepare_data(data, source, protocol, noise, args.seed_for_data)
-    # On small data, an epoch is too few steps to learn from, or to judge progress by.
+    # On small data, the preset's epochs are too few steps to learn from.
     steps = preset.epochs * math.ceil(len(conditions.corpus["train"]) / args.documents_per_step)
     stretch = 1 if args.num_train_epochs else min(_MOST_STRETCH, math.ceil(_FEWEST_STEPS / steps))
     args.settle(preset.learning_rate, preset.epochs * stretch)
-    if args.early_stopping_patience == type(args).early_stopping_patience:
-        args.early_stopping_patience *= stretch
 
     def make_candidates() -> list[NoisyCandidate]:
         vectors = None

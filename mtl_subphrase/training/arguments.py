@@ -113,6 +113,8 @@ class PresetRunArguments(RunArguments):
     head_learning_rate: float | None = field(default=None, init=False)
     warmup_steps: float = option(0.02, "Steps, or a share of all steps if below 1.")
     per_device_train_batch_size: int = option(32, "Documents a step, for each process.")
+    # Scores jump about until the rate has decayed, so a stop would come too soon.
+    early_stopping_patience: int = option(0, "Validations without a gain to stop at; 0 for never.")
     logging_steps: float = option(200, "Steps between log lines.")
 
     def _check(self) -> None:

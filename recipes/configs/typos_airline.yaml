@@ -11,8 +11,8 @@ settings:
 models:
   charcnn: {preset: charcnn}
   fasttext-gru: {preset: fasttext-gru}
-  charcnn-wordrnn: {preset: charcnn-wordrnn}
-  charcnn-wordrnn-attention: {preset: charcnn-wordrnn-attention}
+  charcnn-wordrnn: {preset: charcnn-wordrnn, num_train_epochs: 6}
+  charcnn-wordrnn-attention: {preset: charcnn-wordrnn-attention, num_train_epochs: 6}
   MiniLM: &minilm
     model_name_or_path: sentence-transformers/all-MiniLM-L6-v2
     num_train_epochs: 1

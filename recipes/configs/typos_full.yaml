@@ -13,7 +13,7 @@ settings:
   lr_scheduler_type: constant
   warmup_steps: 0
 models:
-  charcnn: {preset: charcnn, learning_rate: 1.0e-4, early_stopping_patience: 0}
+  charcnn: {preset: charcnn, learning_rate: 1.0e-4}
   fasttext-gru: {preset: fasttext-gru, learning_rate: 6.0e-4, vectors: $FASTTEXT}
   charcnn-wordrnn: {preset: charcnn-wordrnn, learning_rate: 1.0e-3}
   charcnn-wordrnn-attention: {preset: charcnn-wordrnn-attention, learning_rate: 1.0e-3}
