@@ -17,5 +17,5 @@ models:
   fasttext-gru: {preset: fasttext-gru, learning_rate: 6.0e-4, vectors: $FASTTEXT}
   charcnn-wordrnn: {preset: charcnn-wordrnn, learning_rate: 1.0e-3}
   charcnn-wordrnn-attention: {preset: charcnn-wordrnn-attention, learning_rate: 1.0e-3}
-  rove-gru: {preset: rove-gru, learning_rate: 6.0e-4, vectors: $ROVE}
+  rove-gru: {preset: rove-gru, learning_rate: 6.0e-4, vectors: $ROVE}  # no rate is published
   elmo-gru: {preset: elmo-gru, learning_rate: 6.0e-4, vectors: $ELMO}
