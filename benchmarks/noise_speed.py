@@ -105,7 +105,7 @@ def shares_of_a_step(dataset: str) -> dict[str, float]:
             dataset,
             model_name_or_path="sentence-transformers/all-MiniLM-L6-v2",
             robust=True,
-            max_steps=40,
+            max_steps=32,  # as many documents as are drawn at once
             max_train_samples=2000,
             max_eval_samples=8,
             output_dir=folder,
