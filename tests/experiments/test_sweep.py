@@ -5,6 +5,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 import yaml
 from scipy import stats
@@ -118,7 +119,10 @@ def test_a_bad_grid_is_refused_before_any_run(capsys, corpus, encoder, tmp_path,
     assert not (tmp_path / "runs").exists()
 
 
-def test_the_shipped_grids_expand(tmp_path):
+def test_the_shipped_grids_expand(tmp_path, monkeypatch):
+    monkeypatch.setenv("MTL_SUBPHRASE_DATA", str(tmp_path))
+    (tmp_path / "typos").mkdir()
+    pd.DataFrame({"wrong": ["teh"], "right": ["the"]}).to_parquet(tmp_path / "typos" / "en.parquet")
     configs = Path(__file__).parents[2] / "recipes" / "configs"
     grids = [path for path in configs.glob("*.yaml") if path.name != "paper.yaml"]
     assert len(grids) > 5
