@@ -4,7 +4,8 @@ import numpy as np
 from torch import Tensor, nn
 
 from mtl_subphrase.layers.conv_max import ConvMax
-from mtl_subphrase.layers.words import Words, code_points
+from mtl_subphrase.layers.words import Words
+from mtl_subphrase.noise.characters import code_points
 
 PADDING, UNKNOWN = 0, 1
 

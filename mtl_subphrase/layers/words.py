@@ -68,10 +68,6 @@ def take(rows: Tensor, places: np.ndarray) -> Tensor:
     return rows.index_select(0, to_device(places, rows.device))
 
 
-def code_points(text: str) -> np.ndarray:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-
-
 def ranges(starts: np.ndarray, counts: np.ndarray, step: int = 1) -> np.ndarray:
     """Join `count` evenly spaced numbers from each start.
 

@@ -5,14 +5,15 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 from typing import Any, Self
 
 import numpy as np
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers
 from transformers import PreTrainedTokenizerFast
 
-from mtl_subphrase.layers.words import code_points, ranges
+from mtl_subphrase.layers.words import ranges
+from mtl_subphrase.noise.characters import code_points, text_of
 
 PAD_ID, _PAD = 0, "[PAD]"
 _UNKNOWN = "\ufffd"
@@ -56,7 +57,7 @@ class Alphabet:
         tokens[points], tokens[code_points(_SPACES)] = 2 * np.arange(len(points)) + 2, 2
         sizes = [3, 2 * len(self.letters), 2 * len(self.symbols)]
         kinds = np.array([_SPACE, _LETTER, _SYMBOL], np.int8).repeat(sizes)
-        return tokens, kinds, np.append(np.uint32(0), points.repeat(2))
+        return tokens, kinds, np.append(np.int32(0), points.repeat(2))
 
     def tokenizer(self) -> PreTrainedTokenizerFast:
         """Return the stock tokenizer that gives these tokens: a BPE without merges."""
@@ -133,12 +134,12 @@ class Alphabet:
         """Return each document's words, from its tokens."""
         tokens = np.concatenate(documents).astype(np.int64, copy=False)
         if not self.has_words:
-            text = self._tables[2].take(tokens).tobytes().decode("utf-32-le")
+            text = text_of(self._tables[2].take(tokens))
             bounds = accumulate(map(len, documents), initial=0)
             return [[text[a : min(b, a + self.max_word_length)]] for a, b in pairwise(bounds)]
         starts = np.flatnonzero(tokens & 1)
         points = np.insert(self._tables[2].take(tokens), starts, 0)
-        words = points.tobytes().decode("utf-32-le").split("\0")[1:]
+        words = text_of(points).split("\0")[1:]
         if len(words) and np.diff(starts, append=len(tokens)).max() > self.max_word_length:
             words = [word[: self.max_word_length] for word in words]
         firsts = np.searchsorted(starts, np.cumsum([0, *map(len, documents)])).tolist()
@@ -148,7 +149,7 @@ class Alphabet:
 def count_characters(texts: Iterable[str]) -> Counter[str]:
     counts: Counter[str] = Counter()
     rest = iter(texts)
-    while batch := [text for _, text in zip(range(1000), rest, strict=False)]:
+    while batch := list(islice(rest, 1000)):
         found = np.bincount(code_points(unicodedata.normalize("NFC", " ".join(batch))))
         counts.update({chr(point): int(found[point]) for point in np.flatnonzero(found)})
     return counts

@@ -19,11 +19,11 @@ _MAY_JOIN = regex.compile(r"[^\p{GCB=Other}\p{GCB=Control}\p{GCB=LF}\p{GCB=LV}\p
 _CLUSTER = regex.compile(r"\X")
 
 
-def _code_points(text: str) -> np.ndarray:
+def code_points(text: str) -> np.ndarray:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype="<i4")
 
 
-def _text(codes: np.ndarray) -> str:
+def text_of(codes: np.ndarray) -> str:
     return codes.astype("<i4").tobytes().decode("utf-32-le", "surrogatepass")
 
 
@@ -53,7 +53,7 @@ class Characters:
     """
 
     def __init__(self, pieces: Sequence[str], counts: Sequence[int]) -> None:
-        self.codes = _code_points("".join(pieces))
+        self.codes = code_points("".join(pieces))
         self.piece_starts = np.cumsum([0, *map(len, pieces)])
         is_start = np.ones(len(self.codes) + 1, dtype=bool)
         for piece, offset in zip(pieces, self.piece_starts.tolist(), strict=False):
@@ -70,7 +70,7 @@ class Characters:
         is_present = np.zeros(int(self.bases.max(initial=0)) + 1, dtype=bool)
         is_present[self.bases] = True
         codes = np.flatnonzero(is_present)
-        self._distinct = _text(codes)
+        self._distinct = text_of(codes)
         kind_of = np.empty(len(is_present), dtype=np.intp)
         kind_of[codes] = np.arange(len(self._distinct))
         self._kinds = kind_of.take(self.bases)
@@ -181,7 +181,7 @@ class Characters:
         if not is_plain:
             origins += np.arange(len(slots)) - (sizes.cumsum() - sizes).take(slots)
         new = letters.take(slots)
-        text = _text(new + self.codes.take(origins) * (new == 0))
+        text = text_of(new + self.codes.take(origins) * (new == 0))
         origins -= self.piece_starts[:-1].repeat(np.diff(bounds))
         return Edited(text, origins, bounds.tolist())
 
@@ -193,8 +193,8 @@ def _pick(
     sizes = np.fromiter(map(len, pools), dtype=np.intp)
     own_sizes = sizes[kinds]
     places = sizes.cumsum()[kinds] - own_sizes + (choices * own_sizes).astype(np.intp)
-    picked = _code_points("".join(pools) + "\0")[places] * (own_sizes > 0)
-    picked[is_capital] = [ord(c.upper()[0]) for c in _text(picked[is_capital])]
+    picked = code_points("".join(pools) + "\0")[places] * (own_sizes > 0)
+    picked[is_capital] = [ord(c.upper()[0]) for c in text_of(picked[is_capital])]
     return picked
 
 
