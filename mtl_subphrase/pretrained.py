@@ -24,9 +24,9 @@ def _loading(name_or_path: str) -> Iterator[None]:
         ) from error
 
 
-def load_tokenizer(name_or_path: str) -> PreTrainedTokenizerBase:
+def load_tokenizer(name_or_path: str, **options: Any) -> PreTrainedTokenizerBase:
     with _loading(name_or_path):
-        tokenizer = AutoTokenizer.from_pretrained(name_or_path)
+        tokenizer = AutoTokenizer.from_pretrained(name_or_path, **options)
     # Without its files, a tokenizer loads with special tokens only and reads every word as unknown.
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise UserError(f"'{name_or_path}' has no tokenizer files. Save the tokenizer there too.")
@@ -80,6 +80,6 @@ def load_trained(model_class: Any, name_or_path: str, **options: Any) -> Any:
     model, new = _load(model_class, name_or_path, **options)
     if new:
         raise UserError(
-            f"'{name_or_path}' is not a trained classifier: it lacks weights such as {new[0]}."
+            f"'{name_or_path}' is not trained for this task: it lacks weights such as {new[0]}."
         )
     return model

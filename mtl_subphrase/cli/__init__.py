@@ -15,6 +15,7 @@ _COMMANDS = {
     "inspect": "show how a dataset is read, and what is in it",
     "train": "train a classifier that also tags class phrases",
     "train-noisy": "train one of the typo study's six small classifiers",
+    "train-ner": "train a tagger of named entities: a small network with a CRF, or a transformer",
     "pretrain": "train fastText, word2vec, RoVe or ELMo vectors on unlabelled text",
     "mine": "print each class's frequent subword phrases",
     "predict": "add a prediction to each row of a file",
@@ -22,7 +23,7 @@ _COMMANDS = {
     "export": "write a model as ONNX",
     "noise": "add typos to text",
     "spellcheck": "correct typos in text, or measure how many it has",
-    "robustness": "draw classifiers' F1 against the level of typos",
+    "robustness": "draw models' F1 against the level of typos",
     "sweep": "train a grid of models, protocols, noise levels and seeds",
     "report": "turn runs into tables and figures, with intervals over seeds",
 }

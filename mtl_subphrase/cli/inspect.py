@@ -45,7 +45,7 @@ def main(argv: Sequence[str]) -> None:
 
 def _summary(options: argparse.Namespace) -> dict[str, Any]:
     from mtl_subphrase.data.corpus import split_corpus
-    from mtl_subphrase.data.labelled import read_labelled
+    from mtl_subphrase.data.reading import read_labelled
     from mtl_subphrase.data.summary import summarize
 
     arguments = SplitArguments(**data_options(options))

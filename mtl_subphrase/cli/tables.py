@@ -40,7 +40,8 @@ def facts(content: dict[str, Any]) -> str:
 
 def class_table(scores: dict[str, Any]) -> str:
     rows = [(name, *row.values()) for name, row in scores["per_class"].items()]
-    return table(("class", "precision", "recall", "f1", "rows"), rows)
+    kind, unit = ("type", "entities") if "entities" in scores else ("class", "rows")
+    return table((kind, "precision", "recall", "f1", unit), rows)
 
 
 def phrase_table(lexicon: Lexicon, top: int) -> str:

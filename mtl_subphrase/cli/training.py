@@ -49,5 +49,9 @@ def classifier_summary(results: Results, model: Path) -> list[str]:
         for row in averages:
             row.append(results[row[0]]["tagging"]["f1"])
     sections.append(table(header, averages))
+    return [*sections, where_to_look(model)]
+
+
+def where_to_look(model: Path) -> str:
     where = f"is in {model}" if model.exists() else "was not kept"
-    return [*sections, f"The model {where}, and the report is in {model.parent / 'report.html'}"]
+    return f"The model {where}, and the report is in {model.parent / 'report.html'}"

@@ -26,6 +26,9 @@ class ReadingArguments:
         default=None, metadata=_names("The column of labels, or a 0/1 column for each class.")
     )
     label_separator: str | None = flag(str, "Between a cell's labels, such as '|'; or none.")
+    tag_names: list[str] | None = field(
+        default=None, metadata=_names("For entity tags that are numbers: their names, from 0 on.")
+    )
     encoding: str | None = flag(str, "The file's encoding, such as utf-8 or cp1252.")
     separator: str | None = flag(str, "Between a row's cells: one character, or tab.")
     quoting: str | None = flag(str, "Whether quotes enclose cells.", choices=["standard", "none"])
@@ -35,6 +38,7 @@ class ReadingArguments:
 
     def __post_init__(self) -> None:
         self.text_column, self.label_column = map(_as_list, (self.text_column, self.label_column))
+        self.tag_names = _as_list(self.tag_names)
         if self.separator in ("tab", "\\t"):
             self.separator = "\t"
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):

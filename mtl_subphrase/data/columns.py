@@ -7,7 +7,8 @@ from statistics import median
 
 from mtl_subphrase.data.arguments import ReadingArguments
 from mtl_subphrase.data.cells import as_text, clean, folded
-from mtl_subphrase.data.table import Row, Table
+from mtl_subphrase.data.table import TAGGED_COLUMNS, Row, Table
+from mtl_subphrase.data.tags import OUTSIDE, is_marked
 from mtl_subphrase.errors import UserError
 
 
@@ -159,6 +160,44 @@ def label_columns(
     if len(found) != 1:
         raise _unclear(table, "label", "--label_column")
     return found
+
+
+def words_column(table: Table, options: ReadingArguments, usual: Sequence[str] = ()) -> str | None:
+    """Return the column with a list of words in each row, if there is one."""
+    names = (*usual, "tokens", "words", "text", "sentence")
+    return _list_column(table, options.text_column, "--text_column", names)
+
+
+def tags_column(table: Table, options: ReadingArguments, usual: Sequence[str] = ()) -> str | None:
+    names = (*usual, "ner_tags", "tags", "ner", "labels", "label")
+    return _list_column(table, options.label_column, "--label_column", names)
+
+
+def _list_column(
+    table: Table, given: list[str] | None, flag: str, names: Sequence[str]
+) -> str | None:
+    # The CoNLL reader has used the flags already.
+    if given and table.columns is not TAGGED_COLUMNS:
+        names = _select(table, given, flag) if len(given) == 1 else ()
+    found = (column for name in names for column in find_named(table, [name]) or ())
+    return next((column for column in found if _lists(table, column)), None)
+
+
+def _lists(table: Table, column: str) -> list[list[object]]:
+    index = table.columns.index(column)
+    return [row[index] for row in table.head if isinstance(row[index], list)]
+
+
+def is_tagged_table(table: Table, options: ReadingArguments) -> bool:
+    """Tell a tag for each word from a text's list of classes."""
+    words, tags = words_column(table, options), tags_column(table, options)
+    # Data with an intent and its slots, say, is read as either, and by default for its classes.
+    if not (words and tags) or find_named(table, ["label"]) not in (None, [tags]):
+        return False
+    pairs = list(zip(_lists(table, words), _lists(table, tags), strict=False))
+    names = {as_text(tag) for _, own in pairs for tag in own}
+    is_aligned = 2 * sum(len(a) == len(b) for a, b in pairs) >= len(pairs)
+    return is_aligned and any(name in (OUTSIDE, "0") or is_marked(name) for name in names)
 
 
 def text_reader(table: Table, columns: list[str]) -> Callable[[Row], list[str]]:

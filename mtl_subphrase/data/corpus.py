@@ -1,4 +1,4 @@
-"""From a dataset to train, validation and test splits of `text` and `label`."""
+"""From a dataset to train, validation and test splits."""
 
 import hashlib
 import json
@@ -10,10 +10,11 @@ from typing import Any
 from datasets import Dataset, DatasetDict
 
 from mtl_subphrase.data.arguments import SplitArguments
-from mtl_subphrase.data.labelled import Labelled, read_labelled
+from mtl_subphrase.data.labelled import Labelled
 from mtl_subphrase.data.labels import not_a_label
+from mtl_subphrase.data.reading import read_labelled
 from mtl_subphrase.data.sources import Source
-from mtl_subphrase.data.splits import hold_out, label_lists, sample, text_keys
+from mtl_subphrase.data.splits import hold_out, is_tagged, label_lists, sample, text_keys
 from mtl_subphrase.errors import UserError
 
 logger = logging.getLogger(__name__)
@@ -25,7 +26,8 @@ def load_corpus(dataset: Source, *, seed: int = 42, **options: Any) -> DatasetDi
     """Load a dataset as `train`, `validation` and `test`, making the splits that it lacks.
 
     `options` are the flags that read and split data, such as `text_column`. Each `label` is a
-    class name or, in multi-label data, a list of them.
+    class name or, in multi-label data, a list of them. Tagged data has `tokens`, IOB2 `tags` and
+    `document` in place of `text` and `label`.
     """
     arguments = SplitArguments(**options)
     return split_corpus(read_labelled(dataset, arguments), arguments, seed)
@@ -35,7 +37,8 @@ def split_corpus(labelled: Labelled, arguments: SplitArguments, seed: int) -> Da
     splits = dict(labelled.splits)
     if "train" not in splits:
         raise UserError("The dataset has no training row with both a text and a label.")
-    _check_classes(splits["train"], labelled.layout.label_columns[0])
+    if not is_tagged(splits["train"]):
+        _check_classes(splits["train"], labelled.layout.label_columns[0])
     for pair, count in count_leaks(splits).items():
         if count:
             logger.warning(
@@ -54,13 +57,16 @@ def split_corpus(labelled: Labelled, arguments: SplitArguments, seed: int) -> Da
         validation=sample(splits["validation"], arguments.max_eval_samples, seed),
         test=sample(splits["test"], arguments.max_eval_samples, seed),
     )
-    if len(class_names(corpus["train"])) < 2:
+    if is_tagged(corpus["train"]):
+        if not class_names(corpus["train"]):
+            raise UserError("The training sentences have no entity to learn from.")
+    elif len(class_names(corpus["train"])) < 2:
         raise UserError("The sample has only one class. Raise --max_train_samples.")
     return corpus
 
 
 def is_multi_label(rows: Dataset) -> bool:
-    return hasattr(rows.features["label"], "feature")
+    return hasattr(rows.features.get("label"), "feature")
 
 
 def class_sizes(rows: Dataset) -> Counter[str]:
@@ -84,8 +90,9 @@ def fingerprint(corpus: DatasetDict) -> str:
     """Hash every split's texts and labels, in order."""
     digest = hashlib.sha256()
     for name, rows in corpus.items():
+        inputs, targets = ("tokens", "tags") if is_tagged(rows) else ("text", "label")
         for batch in rows.iter(1000):
-            digest.update(json.dumps([name, batch["text"], batch["label"]]).encode())
+            digest.update(json.dumps([name, batch[inputs], batch[targets]]).encode())
     return digest.hexdigest()
 
 

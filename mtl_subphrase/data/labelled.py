@@ -15,7 +15,6 @@ from mtl_subphrase.data import columns
 from mtl_subphrase.data.arguments import ReadingArguments
 from mtl_subphrase.data.cells import join_texts
 from mtl_subphrase.data.labels import LabelReader, Labels, merge_spellings, refuse_unsplit_lists
-from mtl_subphrase.data.sources import Source, open_tables
 from mtl_subphrase.data.splits import texts_of
 from mtl_subphrase.data.table import Table
 from mtl_subphrase.errors import UserError
@@ -55,17 +54,13 @@ class Labelled:
         return f"{sum(hashes) % 2**128:032x}"
 
 
-def read_labelled(
-    source: Source,
+def classified_from(
+    tables: dict[str, Table],
     options: ReadingArguments,
-    *,
-    usual: Layout | None = None,
-    classes: Sequence[str] = (),
-    multi_label: bool = False,
+    usual: Layout,
+    classes: Sequence[str],
+    multi_label: bool,
 ) -> Labelled:
-    """Read a dataset. The keyword arguments say what a trained model expects of it."""
-    tables = open_tables(source, options)
-    usual = usual or Layout()
     separator = options.label_separator or usual.label_separator
     layout: Layout | None = None
     read, left_out = {}, Counter(without_text=0, without_label=0)

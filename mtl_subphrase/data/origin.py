@@ -9,7 +9,8 @@ from datasets import Dataset
 
 from mtl_subphrase.data.arguments import SPLITS, SplitArguments
 from mtl_subphrase.data.corpus import class_sizes, is_multi_label, split_corpus
-from mtl_subphrase.data.labelled import Layout, read_labelled
+from mtl_subphrase.data.labelled import Layout
+from mtl_subphrase.data.reading import read_labelled
 from mtl_subphrase.data.sources import Source
 from mtl_subphrase.data.splits import sample
 from mtl_subphrase.errors import UserError

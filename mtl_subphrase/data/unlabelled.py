@@ -6,7 +6,7 @@ from mtl_subphrase.data.arguments import SplitArguments
 from mtl_subphrase.data.cells import join_texts
 from mtl_subphrase.data.columns import text_columns, text_reader
 from mtl_subphrase.data.corpus import split_corpus
-from mtl_subphrase.data.labelled import read_labelled
+from mtl_subphrase.data.reading import read_labelled
 from mtl_subphrase.data.sources import Source, open_tables
 from mtl_subphrase.data.splits import sample, texts_of
 from mtl_subphrase.errors import UserError

@@ -1,6 +1,8 @@
 """Metrics as `evaluate` modules that ship with the package, so they need no download."""
 
 from collections.abc import Sequence
+from itertools import chain
+from operator import eq
 from typing import Any
 
 import datasets
@@ -53,16 +55,19 @@ def _scores(true: Any, predicted: Any, names: list[str]) -> dict[str, Any]:
         for average in ("macro", "micro", "weighted")
     }
     scores["accuracy"] = float(accuracy_score(true, predicted))
-    table = zip(names, *precision_recall_fscore_support(true, predicted, **shared), strict=False)
-    scores["per_class"] = {
+    columns = precision_recall_fscore_support(true, predicted, **shared)
+    return {**scores, "per_class": _per_class(names, columns)}
+
+
+def _per_class(names: list[str], columns: Any) -> dict[str, Any]:
+    return {
         name: {"precision": float(p), "recall": float(r), "f1": float(f1), "support": int(n)}
-        for name, p, r, f1, n in table
+        for name, p, r, f1, n in zip(names, *columns, strict=False)
     }
-    return scores
 
 
 class SpanScores(evaluate.Metric):
-    """Micro-averaged scores of IOB2 spans, each of which must match in type and extent."""
+    """Scores of IOB2 spans, each of which must match in type and extent. `accuracy` is of tags."""
 
     def _info(self) -> evaluate.MetricInfo:
         return _describe("Span F1", datasets.List(datasets.Value("string")))
@@ -70,10 +75,22 @@ class SpanScores(evaluate.Metric):
     def _compute(
         self, *, predictions: Sequence[list[str]], references: Sequence[list[str]]
     ) -> dict[str, Any]:
-        p, r, f1, n = span_scores(
-            list(references), list(predictions), average="micro", zero_division=0
-        )
-        return {"precision": float(p), "recall": float(r), "f1": float(f1), "support": int(n)}
+        true, predicted = list(references), list(predictions)
+        names = sorted({tag[2:] for tag in set(chain(*true, *predicted))} - {""})
+        per_class = _per_class(names, span_scores(true, predicted, average=None, zero_division=0))
+        p, r, f1, support = span_scores(true, predicted, average="micro", zero_division=0)
+        rows = per_class.values()
+        right = sum(map(eq, chain(*true), chain(*predicted)))
+        return {
+            "f1_macro": sum(row["f1"] for row in rows) / max(1, len(rows)),
+            "f1_micro": float(f1),
+            "f1_weighted": sum(row["f1"] * row["support"] for row in rows) / max(1, int(support)),
+            "accuracy": right / max(1, sum(map(len, true))),
+            "precision": float(p),
+            "recall": float(r),
+            "entities": int(support),
+            "per_class": per_class,
+        }
 
 
 def class_scores(predictions: Sequence[Any], references: Sequence[Any]) -> dict[str, Any]:
@@ -82,5 +99,13 @@ def class_scores(predictions: Sequence[Any], references: Sequence[Any]) -> dict[
     return metric(keep_in_memory=True).compute(predictions=predictions, references=references)
 
 
-def span_f1(predictions: Sequence[list[str]], references: Sequence[list[str]]) -> dict[str, Any]:
+def entity_scores(predictions: Sequence[Any], references: Sequence[Any]) -> dict[str, Any]:
+    """Score sentences' IOB2 tags."""
     return SpanScores(keep_in_memory=True).compute(predictions=predictions, references=references)
+
+
+def span_f1(predictions: Sequence[list[str]], references: Sequence[list[str]]) -> dict[str, Any]:
+    """Return their micro-average alone."""
+    scores = entity_scores(predictions, references)
+    names = {"precision": "precision", "recall": "recall", "f1": "f1_micro", "support": "entities"}
+    return {name: scores[own] for name, own in names.items()}

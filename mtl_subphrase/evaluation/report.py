@@ -59,14 +59,14 @@ def _learning_curves(history: list[dict[str, float]]) -> list[Chart]:
 def _size_chart(classes: list[dict[str, Any]]) -> Chart:
     tested = [c for c in classes if c["size"] and c["scores"] and c["scores"]["support"]]
     points = [(c["size"], c["scores"]["f1"]) for c in tested]
-    titles = [f"{c['name']}: F1 {c['scores']['f1']:.2f}, {c['size']} training rows" for c in tested]
+    titles = [f"{c['name']}: F1 {c['scores']['f1']:.2f}, {c['size']} in training" for c in tested]
     return charts.size_chart("F1 against class size", Series("", points, titles))
 
 
-def _pieces(mistake: dict[str, Any]) -> Iterator[tuple[str, str | None]]:
-    """Cut a text into pieces, each with the class whose phrase it is, or None."""
-    text, done = mistake["text"], 0
-    for phrase in mistake["phrases"]:
+def _pieces(text: str, marked: list[dict[str, Any]]) -> Iterator[tuple[str, str | None]]:
+    """Cut a text into pieces, each with the label of its phrase or entity, or None."""
+    done = 0
+    for phrase in marked:
         start = max(done, phrase["start"])  # two tokens can share a character
         yield text[done:start], None
         done = max(start, phrase["end"])

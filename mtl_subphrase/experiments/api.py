@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mtl_subphrase.data.sources import Source
-from mtl_subphrase.experiments.classifiers import experiment_for
+from mtl_subphrase.experiments.commands import experiment_for
 from mtl_subphrase.experiments.options import share_out
 from mtl_subphrase.experiments.pretraining import ARGUMENT_GROUPS, pretrain_vectors
 from mtl_subphrase.inference.classifier import Classifier
@@ -28,9 +28,14 @@ class Run:
 def train(dataset: Source, **settings: Any) -> Run:
     """Do what `mtl-subphrase train` does, resuming included. `settings` are its flags.
 
-    With a `preset`, it is `train-noisy`.
+    With a `preset`, it is `train-noisy` or `train-ner`.
     """
     return _run(*experiment_for(settings), dataset, settings)
+
+
+def train_ner(dataset: Source, **settings: Any) -> Run:
+    """Do what `mtl-subphrase train-ner` does."""
+    return _run(*experiment_for(settings, "train-ner"), dataset, settings)
 
 
 def pretrain(dataset: Source, *, preset: str, **settings: Any) -> Run:

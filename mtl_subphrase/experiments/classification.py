@@ -1,20 +1,13 @@
-"""What every classifier's experiment shares: its data, its targets and its report."""
+"""What every classifier's experiment shares: its targets and its report."""
 
-import logging
-from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
-from mtl_subphrase.data.arguments import DataArguments
-from mtl_subphrase.data.corpus import class_names, class_sizes, is_multi_label, split_corpus
-from mtl_subphrase.data.labelled import read_labelled
-from mtl_subphrase.data.origin import Origin
-from mtl_subphrase.data.sources import Source
+from mtl_subphrase.data.corpus import class_names, class_sizes, is_multi_label
 from mtl_subphrase.evaluation.metrics import AVERAGES, class_scores
 from mtl_subphrase.evaluation.mistakes import most_confident_mistakes, most_confused
 from mtl_subphrase.evaluation.thresholds import choose_thresholds
@@ -22,45 +15,10 @@ from mtl_subphrase.inference.decoding import Decoder
 from mtl_subphrase.inference.explain import Evidence
 from mtl_subphrase.inference.predictions import Predictions
 from mtl_subphrase.layers.losses import IGNORE, cross_entropy, sigmoid_bce
-from mtl_subphrase.names import slug
-from mtl_subphrase.noise.arguments import ProtocolArguments
-from mtl_subphrase.noise.protocols import Conditions, apply_protocol
-from mtl_subphrase.noise.typos import Noise
-from mtl_subphrase.training.arguments import RunArguments
-
-logger = logging.getLogger(__name__)
+from mtl_subphrase.noise.protocols import Conditions
 
 _NUM_EXAMPLES, _NUM_CONFUSIONS, _NUM_MISTAKES = 5, 10, 15
 _QUOTED_CHARACTERS = 1000
-
-
-def name_run(
-    args: RunArguments,
-    dataset: str,
-    model: Sequence[str],
-    protocol: ProtocolArguments | None = None,
-) -> None:
-    """Fill in an unset `args.output_dir`."""
-    parts = [Path(dataset).stem, *model]
-    if protocol and protocol.protocol != "original":
-        parts += protocol.protocol, f"p{protocol.level:g}"
-    if args.output_dir is None:
-        args.output_dir = str(Path("runs", f"{slug('-'.join(parts))}-seed{args.seed}"))
-
-
-def prepare_data(
-    data: DataArguments,
-    source: Source | None,
-    protocol: ProtocolArguments,
-    noise: Noise | None,
-    seed: int,
-) -> tuple[Conditions, dict[str, Any]]:
-    """Read, split and spell-check. Return that, and what the model is to remember of the data."""
-    labelled = read_labelled(data.dataset if source is None else source, data)
-    corpus = split_corpus(labelled, data, seed)
-    logger.info("Documents: %s.", ", ".join(f"{n} {split}" for split, n in corpus.num_rows.items()))
-    origin = Origin(labelled.layout, labelled.texts_digest(), seed, data.validation_fraction)
-    return apply_protocol(corpus, protocol, noise), asdict(origin)
 
 
 class Classes:

@@ -20,7 +20,14 @@ _KEY_OF_SETTING = {
     "output_dir": "output_dir",
     "run_name": "models",
 }
-_KEYS = {*_KEY_OF_SETTING.values(), "settings", "robustness", "keep_checkpoints", "keep_models"}
+_KEYS = {
+    *_KEY_OF_SETTING.values(),
+    "command",
+    "settings",
+    "robustness",
+    "keep_checkpoints",
+    "keep_models",
+}
 
 Settings = dict[str, Any]
 
@@ -34,6 +41,7 @@ class Grid:
     studies: dict[str, Settings]
     keep_checkpoints: bool
     keep_models: bool
+    command: str | None
 
 
 def read_grid(path: Path, output_dir: Path | None = None) -> Grid:
@@ -85,6 +93,7 @@ def read_grid(path: Path, output_dir: Path | None = None) -> Grid:
         {slug(name): _settings(own, f"the study {name}") for name, own in studies.items()},
         bool(config.get("keep_checkpoints")),
         bool(config.get("keep_models", True)),
+        str(config["command"]) if "command" in config else None,
     )
 
 

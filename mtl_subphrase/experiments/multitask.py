@@ -8,8 +8,8 @@ from mtl_subphrase import DEFAULT_ENCODER
 from mtl_subphrase.data.arguments import DataArguments
 from mtl_subphrase.data.sources import Source
 from mtl_subphrase.errors import UserError
-from mtl_subphrase.experiments.classification import name_run, prepare_data
 from mtl_subphrase.experiments.multitask_task import Task
+from mtl_subphrase.experiments.preparation import name_run, prepare_data
 from mtl_subphrase.models.restoring_tokenizer import RestoringTokenizer
 from mtl_subphrase.noise.arguments import ProtocolArguments
 from mtl_subphrase.phrases.miner import check_settings

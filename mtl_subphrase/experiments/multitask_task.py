@@ -12,20 +12,18 @@ from transformers import PreTrainedModel
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.evaluation.metrics import span_f1
 from mtl_subphrase.experiments.classification import Classes, ClassifierCandidate
+from mtl_subphrase.experiments.preparation import prepare_encoder
 from mtl_subphrase.inference.explain import Evidence, Explainer
 from mtl_subphrase.inference.predictions import Predictions
 from mtl_subphrase.layers.losses import IGNORE
 from mtl_subphrase.models.collator import Document
 from mtl_subphrase.models.multitask import MultitaskModel
 from mtl_subphrase.models.noisy import with_typos
-from mtl_subphrase.models.own_config import as_own
-from mtl_subphrase.models.packing import longest_input
-from mtl_subphrase.models.restoring_tokenizer import RestoringTokenizer
 from mtl_subphrase.models.windows import DocumentEncoder
 from mtl_subphrase.noise.protocols import Conditions
 from mtl_subphrase.phrases.lexicon import Lexicon
 from mtl_subphrase.phrases.miner import mine_lexicons
-from mtl_subphrase.pretrained import load_config, load_tokenizer, load_with_new_heads
+from mtl_subphrase.pretrained import load_tokenizer, load_with_new_heads
 from mtl_subphrase.training.batches import FreshDocuments, TrainingDocuments
 
 # All windows of a document are in one pass. Prediction has no such limit.
@@ -47,17 +45,10 @@ class Task:
         self.conditions, self.model_name, self.settings = conditions, model_name, settings
         self.corpus = corpus = conditions.corpus
         self.classes = Classes(conditions)
-        self.config = load_config(model_name)
-        self.tokenizer = load_tokenizer(model_name)
-        shortest = self.tokenizer.num_special_tokens_to_add() + 1
-        longest = longest_input(self.config, self.tokenizer.model_max_length)
-        if not shortest <= max_length <= longest:
-            raise UserError(f"--max_length must be from {shortest} to {longest} for this model.")
-        self.tokenizer.model_max_length = max_length  # where `truncation=True` will cut
-        reader = self.tokenizer
-        if restore_typos:
-            reader = RestoringTokenizer.learn(self.tokenizer, corpus["train"]["text"][:])
-            self.config = as_own(self.config)
+        texts = corpus["train"]["text"][:] if restore_typos else None
+        self.config, reader = prepare_encoder(model_name, max_length, texts)
+        # Phrases are mined from the texts as they are.
+        self.tokenizer = load_tokenizer(model_name) if restore_typos else reader
         self.encoder = DocumentEncoder(reader, max_length, settings["max_windows"])
         self.documents = cache(self._encode)
 
@@ -72,7 +63,7 @@ class Task:
     def candidates(self, sizes: list[int], purity: float | None) -> list["Candidate"]:
         longest = max(self.documents("train"), key=lambda document: len(document["input_ids"]))
         if len(longest["input_ids"]) > MAX_TRAINING_TOKENS and len(longest["windows"]) > 1:
-            windows = max(1, MAX_TRAINING_TOKENS // self.tokenizer.model_max_length)
+            windows = max(1, MAX_TRAINING_TOKENS // self.encoder.tokenizer.model_max_length)
             raise UserError(
                 f"A training document has {len(longest['input_ids']):,} tokens; the limit is "
                 f"{MAX_TRAINING_TOKENS:,}. Add --max_windows {windows} to read that much of it."

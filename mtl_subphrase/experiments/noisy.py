@@ -1,15 +1,14 @@
 """The classifiers that Malykh and Lyalin (2018) tested under typos."""
 
-import math
 from dataclasses import dataclass, field
 from typing import Any
 
 from mtl_subphrase.data.arguments import DataArguments
 from mtl_subphrase.data.sources import Source
 from mtl_subphrase.errors import UserError
-from mtl_subphrase.experiments.classification import name_run, prepare_data
 from mtl_subphrase.experiments.noisy_task import NoisyCandidate
-from mtl_subphrase.experiments.pretrained_vectors import given_vectors, small_vectors
+from mtl_subphrase.experiments.preparation import name_run, prepare_data
+from mtl_subphrase.experiments.pretrained_vectors import choose_vectors
 from mtl_subphrase.models.presets import PRESETS
 from mtl_subphrase.models.vectors.sources import find_vectors, mark_of
 from mtl_subphrase.noise.arguments import ProtocolArguments
@@ -17,7 +16,6 @@ from mtl_subphrase.training.arguments import PresetRunArguments, option
 from mtl_subphrase.training.run import run
 
 MAX_LENGTH = 10_000
-_FEWEST_STEPS, _MOST_STRETCH = 700, 10
 
 
 @dataclass(kw_only=True)
@@ -59,17 +57,11 @@ def train_noisy(
     noise = protocol.training_noise(args.seed_for_data)
     file = find_vectors(method.vectors) if method.vectors else None
     conditions, origin = prepare_data(data, source, protocol, noise, args.seed_for_data)
-    # On small data, the preset's epochs are too few steps to learn from.
-    steps = preset.epochs * math.ceil(len(conditions.corpus["train"]) / args.documents_per_step)
-    stretch = 1 if args.num_train_epochs else min(_MOST_STRETCH, math.ceil(_FEWEST_STEPS / steps))
-    args.settle(preset.learning_rate, preset.epochs * stretch)
+    train = conditions.corpus["train"]
+    args.settle_for_preset(preset.learning_rate, preset.epochs, len(train))
 
     def make_candidates() -> list[NoisyCandidate]:
-        vectors = None
-        if file:
-            vectors = given_vectors(file, method.preset)
-        elif preset.vectors:
-            vectors = small_vectors(preset.vectors, conditions.corpus["train"]["text"][:], args)
+        vectors = choose_vectors(file, method.preset, preset, train["text"][:], args)
         settings = {"data": origin, "label_smoothing": args.label_smoothing_factor}
         return [NoisyCandidate(conditions, method.preset, vectors, method.max_length, settings)]
 

@@ -5,7 +5,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from safetensors.torch import load_file
 from transformers import PreTrainedModel
 
 from mtl_subphrase.experiments.classification import Classes, ClassifierCandidate
@@ -42,14 +41,10 @@ class NoisyCandidate(ClassifierCandidate):
     def new_model(self) -> ComposedModel:
         model = compose(self.config, self.vectors)
         self.classes.start_from_priors(model)
-        # Frozen vectors can be gigabytes, so only the final model holds them.
-        model._keys_to_ignore_on_save = model.frozen_names()
-        return model
+        return model.for_checkpoints()
 
     def load_model(self, checkpoint: Path) -> ComposedModel:
-        model = compose(self.config, self.vectors)
-        model.load_state_dict(load_file(checkpoint / "model.safetensors"), strict=False)
-        return model
+        return compose(self.config, self.vectors).load_checkpoint(checkpoint)
 
     def training_documents(self) -> TrainingDocuments:
         if "train" not in self.conditions.noise:

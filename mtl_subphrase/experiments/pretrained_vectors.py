@@ -11,7 +11,7 @@ from mtl_subphrase.experiments.pretraining import (
     PretrainingRunArguments,
     pretrain_on,
 )
-from mtl_subphrase.models.presets import PRESETS
+from mtl_subphrase.models.presets import Preset
 from mtl_subphrase.models.vectors.embedder import Pretrained
 from mtl_subphrase.models.vectors.sources import find_vectors, read_vectors
 from mtl_subphrase.training.arguments import RunArguments
@@ -22,9 +22,19 @@ logger = logging.getLogger(__name__)
 _INHERITED = ("seed", "use_cpu", "bf16", "fp16", "num_threads", "disable_tqdm", "ddp_backend")
 
 
-def given_vectors(file: Path, preset: str) -> Pretrained:
+def choose_vectors(
+    file: Path | None, name: str, preset: Preset, texts: Sequence[str], args: RunArguments
+) -> Pretrained | None:
+    if not preset.vectors:
+        return None
+    if file:
+        return _given_vectors(file, name, preset.vectors)
+    return _small_vectors(preset.vectors, texts, args)
+
+
+def _given_vectors(file: Path, preset: str, wanted: str) -> Pretrained:
     logger.info("Reading the vectors in %s.", file)
-    vectors, wanted = read_vectors(file), PRESETS[preset].vectors
+    vectors = read_vectors(file)
     if (vectors.kind, wanted) == ("word2vec", "fasttext"):
         logger.warning(
             "These vectors have no character n-grams, so an unknown or misspelt word gets zeros. "
@@ -35,7 +45,7 @@ def given_vectors(file: Path, preset: str) -> Pretrained:
     return vectors
 
 
-def small_vectors(kind: str, texts: Sequence[str], args: RunArguments) -> Pretrained:
+def _small_vectors(kind: str, texts: Sequence[str], args: RunArguments) -> Pretrained:
     """Pretrain inside the run's folder, where a resumed run finds the same vectors."""
     logger.warning(
         "No --vectors were given, so small %s vectors are pretrained on the training split. "

@@ -10,7 +10,7 @@ from mtl_subphrase.data.arguments import DataArguments
 from mtl_subphrase.data.sources import Source
 from mtl_subphrase.data.unlabelled import read_unlabelled
 from mtl_subphrase.errors import UserError
-from mtl_subphrase.experiments.classification import name_run
+from mtl_subphrase.experiments.preparation import name_run
 from mtl_subphrase.experiments.pretraining_task import NetworkTask, Plan, SkipGramTask
 from mtl_subphrase.models.presets import VECTOR_PRESETS
 from mtl_subphrase.training import provenance

@@ -11,7 +11,7 @@ from mtl_subphrase.atomic import read_json
 from mtl_subphrase.data.arguments import DataArguments, ReadingArguments
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.experiments import robustness
-from mtl_subphrase.experiments.classifiers import experiment_for
+from mtl_subphrase.experiments.commands import experiment_for
 from mtl_subphrase.experiments.grid import Grid, Settings, read_grid
 from mtl_subphrase.experiments.options import as_flags, parse, read_yaml
 from mtl_subphrase.experiments.robustness_arguments import MODEL_OPTIONS, RobustnessArguments
@@ -34,7 +34,7 @@ def run_sweep(
     grid = read_grid(Path(config), None if output_dir is None else Path(output_dir))
     studies = {name: _checked_study(own, config) for name, own in grid.studies.items()}
     for settings in grid.runs:
-        _, (_, protocol, method, args) = _planned(settings, config)
+        _, (_, protocol, method, args) = _planned(settings, grid, config)
         protocol.training_noise(0, robust=getattr(method, "robust", False))
         if args.overwrite_output_dir or args.push_to_hub:
             raise UserError("A sweep takes neither overwrite_output_dir nor push_to_hub.")
@@ -43,7 +43,7 @@ def run_sweep(
     for number, settings in enumerate([] if dry_run else grid.runs, 1):
         logger.info("Run %d of %d: %s", number, len(grid.runs), settings["output_dir"])
         try:
-            _complete(*_planned(settings, config), studies, grid)
+            _complete(*_planned(settings, grid, config), studies, grid)
         except UserError as error:
             failures.append(f"{settings['output_dir']}: {error}")
             logger.error("This run failed. %s", error)
@@ -55,10 +55,12 @@ def run_sweep(
     return folders
 
 
-def _planned(settings: Settings, source: object) -> tuple[Callable[..., Any], tuple[Any, ...]]:
+def _planned(
+    settings: Settings, grid: Grid, source: object
+) -> tuple[Callable[..., Any], tuple[Any, ...]]:
     """Return the function that trains a run, and its arguments."""
     inherited = read_yaml(Path(str(settings["config"]))) if "config" in settings else {}
-    groups, experiment = experiment_for({*settings, *inherited})
+    groups, experiment = experiment_for(inherited | settings, grid.command)
     return experiment, _parsed(settings, groups, source)
 
 

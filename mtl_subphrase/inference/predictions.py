@@ -20,11 +20,15 @@ Outputs: TypeAlias = list[tuple[np.ndarray, np.ndarray]]
 Runner: TypeAlias = Callable[[list[np.ndarray], bool], Outputs]
 
 NO_TAGS = np.empty(0, np.int16)
+_NO_LOGITS = np.empty(0, np.float32)
 
 
 @dataclass(frozen=True)
 class Predictions:
-    """One entry for each document, in the order given."""
+    """One entry for each document, in the order given.
+
+    A tagger has no logits for a document, and its `tags` are the logits of each of its units.
+    """
 
     logits: np.ndarray
     tags: list[np.ndarray]  # the best tag of each token; empty without tagging
@@ -45,6 +49,10 @@ class TorchRunner:
             for part in parts:
                 batch = collator(part)
                 output = collator.model(**batch, **options)
+                if output.logits.ndim == 3:
+                    units = collator.split(output.logits.float().cpu(), batch)
+                    outputs += [(_NO_LOGITS, own.numpy()) for own in units]
+                    continue
                 tags = [NO_TAGS] * len(part)
                 if "tag_logits" in output:
                     best = output.tag_logits.argmax(-1).to("cpu", torch.int16)

@@ -11,7 +11,7 @@ PADDING, UNKNOWN = 0, 1
 
 
 class CharacterIds:
-    """Numbers a set of lower-case characters from 2 on, and their capitals alike."""
+    """Numbers a set of characters from 2 on. A capital that it lacks is its small letter."""
 
     def __init__(self, characters: str) -> None:
         numbers = {ord(c): i for i, c in enumerate(characters, 2)}

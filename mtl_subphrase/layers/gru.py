@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
 from mtl_subphrase.layers.linear import compute_dtype, product, ragged_linear, with_round_rows
-from mtl_subphrase.layers.words import Words, take
+from mtl_subphrase.layers.words import Steps, Words, take
 
 
 class Gru(nn.GRU):
@@ -48,7 +48,7 @@ class Gru(nn.GRU):
                 torch.from_numpy(ids[steps.order]),
                 self.weight_hh_l0,
                 self.bias_hh_l0,
-                steps.sizes,
+                steps,
                 dtype,
             )
         return steps.undo(states).to(self.weight_hh_l0.dtype)
@@ -73,10 +73,10 @@ class _Recurrence(torch.autograd.Function):
         ids: Tensor,
         weight: Tensor,
         bias: Tensor,
-        sizes: list[int],
+        steps: Steps,
         dtype: torch.dtype,
     ) -> Tensor:
-        width = weight.shape[1]
+        width, sizes = weight.shape[1], steps.sizes
         weight, bias = weight.to(dtype), bias.to(dtype)
         gates = rows.index_select(0, ids)
         states = gates.new_empty(len(ids), width)
@@ -94,18 +94,18 @@ class _Recurrence(torch.autograd.Function):
             recalled.append(for_new)
         if any(ctx.needs_input_grad):
             ctx.save_for_backward(ids, gates, torch.cat(recalled), states, weight)
-            ctx.sizes, ctx.num_rows = sizes, len(rows)
+            ctx.steps, ctx.num_rows = steps, len(rows)
         return states
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         ids, gates, recalled, states, weight = ctx.saved_tensors
-        sizes, dtype, width = ctx.sizes, weight.dtype, weight.shape[1]
+        sizes, dtype, width = ctx.steps.sizes, weight.dtype, weight.shape[1]
         reset, update, new = gates.chunk(3, 1)
-        earlier = np.arange(sizes[0], len(ids)) - np.repeat(sizes[:-1], sizes[1:]).astype(int)
+        earlier = torch.from_numpy(ctx.steps.earlier)
         previous = torch.empty_like(states)
         previous[: sizes[0]] = 0
-        torch.index_select(states, 0, torch.from_numpy(earlier), out=previous[sizes[0] :])
+        torch.index_select(states, 0, earlier, out=previous[sizes[0] :])
 
         # How a state changes with each gate's argument, for all steps at once.
         slopes = gates.new_empty(len(ids), 3, width)

@@ -1,5 +1,6 @@
 """Frozen word vectors: word2vec's, or fastText's with its character n-grams."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import chain, count
 
@@ -11,14 +12,32 @@ from mtl_subphrase.layers.pack import to_device
 from mtl_subphrase.layers.words import Words, take
 
 
-class WordVectors(nn.Module):
-    """A known word has its row. Another has the mean of its n-grams' rows, or else zeros.
+def vocabulary_of(words: Iterable[str]) -> Tensor:
+    return torch.from_numpy(np.array(bytearray(" ".join(words).encode(errors="replace")), np.uint8))
 
-    `vocabulary` is the words in UTF-8, with spaces between them: millions would swamp a config.
-    """
+
+class Vocabulary(nn.Module):
+    """Holds words in UTF-8, with spaces between them: millions would swamp a config."""
 
     reads_context = False
     vocabulary: Tensor
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.register_buffer("vocabulary", torch.empty(size, dtype=torch.uint8))
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        words = self.vocabulary.cpu().numpy().tobytes().decode().split(" ")
+        return dict(zip(words, count(), strict=False))
+
+    def rows_of(self, words: Iterable[str], unknown: int) -> np.ndarray:
+        return np.array([self._rows.get(word, unknown) for word in words])
+
+
+class WordVectors(Vocabulary):
+    """A known word has its row. Another has the mean of its n-grams' rows, or else zeros."""
+
     vectors: Tensor
     ngrams: Tensor
 
@@ -33,20 +52,14 @@ class WordVectors(nn.Module):
         min_n: int = 0,
         max_n: int = 0,
     ) -> None:
-        super().__init__()
+        super().__init__(vocabulary_bytes)
         self.width, self.lowercase, self.hashing = width, lowercase, (min_n, max_n, buckets)
-        self.register_buffer("vocabulary", torch.empty(vocabulary_bytes, dtype=torch.uint8))
         self.register_buffer("vectors", torch.empty(num_words, width))
         self.register_buffer("ngrams", torch.empty(buckets, width))
 
-    @cached_property
-    def _rows(self) -> dict[str, int]:
-        words = self.vocabulary.cpu().numpy().tobytes().decode().split(" ")
-        return dict(zip(words, count(), strict=False))
-
     def forward(self, words: Words) -> Tensor:
         spelt = [word.lower() for word in words.distinct] if self.lowercase else words.distinct
-        rows = np.array([self._rows.get(word, -1) for word in spelt])
+        rows = self.rows_of(spelt, unknown=-1)
         vectors = take(self.vectors, rows.clip(0))
         unknown = np.flatnonzero(rows < 0)
         if len(unknown):

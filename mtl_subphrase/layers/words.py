@@ -22,6 +22,12 @@ class Steps:
     order: np.ndarray  # the word that each row holds
     sizes: list[int]  # rows in each step
 
+    @cached_property
+    def earlier(self) -> np.ndarray:
+        """For each row past the first step, the row that it continues."""
+        rows = np.arange(self.sizes[0], len(self.order))
+        return rows - np.repeat(self.sizes[:-1], self.sizes[1:]).astype(int)
+
     def undo(self, rows: Tensor) -> Tensor:
         """Put rows back in the order of the words."""
         places = np.empty_like(self.order)

@@ -2,16 +2,21 @@
 
 from mtl_subphrase.models.collator import Collator
 from mtl_subphrase.models.composed import ComposedConfig, ComposedModel
+from mtl_subphrase.models.composed_tagger import ComposedTagger, ComposedTaggerConfig
 from mtl_subphrase.models.multitask import MultitaskModel, MultitaskOutput
 from mtl_subphrase.models.pretraining import PretrainingModel
 from mtl_subphrase.models.restoring_tokenizer import RestoringTokenizer
+from mtl_subphrase.models.transformer_tagger import TransformerTagger
 
 __all__ = [
     "Collator",
     "ComposedConfig",
     "ComposedModel",
+    "ComposedTagger",
+    "ComposedTaggerConfig",
     "MultitaskModel",
     "MultitaskOutput",
     "PretrainingModel",
     "RestoringTokenizer",
+    "TransformerTagger",
 ]

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, chain, islice, pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from transformers import PreTrainedTokenizerFast
 
 from mtl_subphrase.layers.words import ranges
 from mtl_subphrase.noise.characters import code_points, text_of
+from mtl_subphrase.noise.words import WITHOUT_SPACES
 
 PAD_ID, _PAD = 0, "[PAD]"
 _UNKNOWN = "\ufffd"
@@ -30,7 +31,8 @@ class Alphabet:
     """A word is a run of `letters` or a run of `symbols`. Without `has_words`, it is a whole text.
 
     The `i`th character is token `2i + 1` at the start of a word, and `2i + 2` elsewhere. A model
-    reads `max_words` words of a text, and `max_word_length` characters of each.
+    reads `max_words` words of a text, and `max_word_length` characters of each. With
+    `lone_symbols`, each symbol is a word, so spaces around punctuation make no difference.
     """
 
     letters: str
@@ -38,11 +40,14 @@ class Alphabet:
     has_words: bool = True
     max_words: int = 256
     max_word_length: int = 100
+    lone_symbols: bool = False
 
     @classmethod
     def of(cls, characters: Iterable[str], **settings: Any) -> Self:
         found = {*_USUAL, _UNKNOWN, *characters} - {*_SPACES, "\0"}
         letters = {c for c in found if unicodedata.category(c)[0] in "LMN"}
+        if settings.get("lone_symbols"):
+            letters = {c for c in letters if not WITHOUT_SPACES.match(c)}
         return cls("".join(sorted(letters)), "".join(sorted(found - letters)), **settings)
 
     @cached_property
@@ -76,7 +81,8 @@ class Alphabet:
             ]
         )
         if self.has_words:
-            word = Regex(f"{any_of(self.letters)}+|{any_of(self.symbols)}+")
+            symbols = any_of(self.symbols) + ("" if self.lone_symbols else "+")
+            word = Regex(f"{any_of(self.letters)}+|{symbols}")
             backend.pre_tokenizer = pre_tokenizers.Split(word, "removed", invert=True)
         backend.decoder = decoders.WordPiece(cleanup=False)
         return PreTrainedTokenizerFast(
@@ -91,17 +97,36 @@ class Alphabet:
 
         They are the stock tokenizer's, which would take longer than a training step.
         """
-        documents: list[dict[str, Any]] = []
-        batch, size = [], 0
-        for text in texts:
-            batch.append(unicodedata.normalize("NFC", text))
-            size += len(batch[-1])
-            if size > _CHARACTERS_AT_ONCE:
-                documents += self._encode(batch)
-                batch, size = [], 0
-        return documents + self._encode(batch) if batch else documents
+        tokens, bounds = self._all_tokens(texts)
+        return [{"input_ids": tokens[a:b]} for a, b in pairwise(bounds.tolist())]
 
-    def _encode(self, texts: list[str]) -> list[dict[str, Any]]:
+    def encode_words(
+        self, sentences: Sequence[Sequence[str]], glued: object = None
+    ) -> list[dict[str, Any]]:
+        """Do as `SentenceEncoder` does. What is `glued` must be apart for this alphabet too."""
+        tokens, bounds = self._all_tokens(list(chain.from_iterable(sentences)))
+        units = np.diff(np.searchsorted(np.flatnonzero(tokens & 1), bounds))
+        documents = []
+        for a, b in pairwise(accumulate(map(len, sentences), initial=0)):
+            owners = np.arange(b - a).repeat(units[a:b])
+            # A model reads an empty sentence as one empty word.
+            own = {"owners": owners if len(owners) else np.array([-1])}
+            documents.append({"input_ids": tokens[bounds[a] : bounds[b]], **own})
+        return documents
+
+    def _all_tokens(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Return the texts' tokens end to end, and each text's bounds."""
+        parts, batch, size = [], [], 0
+        for text in texts:
+            batch.append(text := unicodedata.normalize("NFC", text))
+            size += len(text)
+            if size > _CHARACTERS_AT_ONCE:
+                parts.append(self._encode(batch))
+                batch, size = [], 0
+        tokens, lengths = map(np.concatenate, zip(*parts, self._encode(batch), strict=True))
+        return tokens, np.append(0, lengths.cumsum())
+
+    def _encode(self, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
         table, kind_of, _ = self._tables
         if not self.has_words:
             texts = [text[: self.max_word_length] for text in texts]
@@ -109,15 +134,17 @@ class Alphabet:
         bounds = np.cumsum([1, *(len(text) + 1 for text in texts)])
         if not self.has_words:
             tokens[bounds[:-1]] -= 1
-            return [{"input_ids": tokens[a : b - 1]} for a, b in pairwise(bounds.tolist())]
+            return np.delete(tokens, bounds - 1), np.diff(bounds) - 1
         kinds = kind_of.take(tokens)
-        changes = np.flatnonzero(kinds[1:] != kinds[:-1]) + 1
+        is_change = kinds[1:] != kinds[:-1]
+        if self.lone_symbols:
+            is_change |= kinds[1:] == _SYMBOL
+        changes = np.flatnonzero(is_change) + 1
         is_word = kinds[changes[:-1]] != _SPACE
         starts, ends = changes[:-1][is_word], changes[1:][is_word]
         tokens[starts] -= 1
-        kept, sizes = self._cut(starts, ends, bounds)
-        tokens = tokens.take(kept)
-        return [{"input_ids": tokens[a:b]} for a, b in pairwise(sizes.tolist())]
+        kept, new_bounds = self._cut(starts, ends, bounds)
+        return tokens.take(kept), np.diff(new_bounds)
 
     def _cut(
         self, starts: np.ndarray, ends: np.ndarray, bounds: np.ndarray
@@ -155,11 +182,13 @@ def count_characters(texts: Iterable[str]) -> Counter[str]:
     return counts
 
 
-def common_characters(found: Counter[str]) -> str:
-    """Return the lower-case characters that occur often enough to learn something of."""
+def common_characters(found: Counter[str], *, cased: bool = False) -> str:
+    """Return the characters that occur often enough to learn something of."""
     counts: Counter[str] = Counter()
     for character, count in found.items():
-        counts[" " if character in _SPACES else character.lower()[0]] += count
+        counts[" " if character in _SPACES else character if cased else character.lower()[0]] += (
+            count
+        )
     del counts["\0"]
     rarest = counts.total() / 50_000
     return "".join(sorted(c for c, n in counts.most_common(_MOST_CHARACTERS) if n > rarest))

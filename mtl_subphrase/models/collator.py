@@ -14,9 +14,11 @@ from mtl_subphrase.layers.losses import IGNORE
 from mtl_subphrase.layers.pack import Pack, to_device
 from mtl_subphrase.layers.words import Words
 from mtl_subphrase.models.composed import WordsModel
+from mtl_subphrase.models.composed_tagger import ComposedTagger
 from mtl_subphrase.models.packing import is_packed
+from mtl_subphrase.models.transformer_tagger import TransformerTagger
 
-Document = Mapping[str, Any]  # input_ids, and perhaps windows, labels and tags
+Document = Mapping[str, Any]  # input_ids, and perhaps windows, labels, tags and owners
 
 
 def window_lengths(*documents: Document) -> list[int]:
@@ -52,13 +54,16 @@ class Collator:
                 values = np.full(is_real.shape, fill, dtype=np.int64)
                 values[is_real] = np.concatenate([document[name] for document in documents])
                 batch[name] = to_device(values, device)
-        if len(lengths) > len(documents):
-            counts = np.array([len(window_lengths(document)) for document in documents])
-            is_window = np.arange(counts.max()) < counts[:, None]
-            windows = np.full(is_window.shape, -1)
-            windows[is_window] = np.arange(len(lengths))
-            batch["windows"] = to_device(windows, device)
-        return batch | self._labels(documents)
+        return batch | self._labels(documents) | self._windows(documents)
+
+    def _windows(self, documents: Sequence[Document]) -> dict[str, Tensor]:
+        counts = np.array([len(window_lengths(document)) for document in documents])
+        if counts.max() == 1:
+            return {}
+        is_window = np.arange(counts.max()) < counts[:, None]
+        windows = np.full(is_window.shape, -1)
+        windows[is_window] = np.arange(counts.sum())
+        return {"windows": to_device(windows, self.model.device)}
 
     def _labels(self, documents: Sequence[Document]) -> dict[str, Tensor]:
         if "labels" not in documents[0]:
@@ -104,5 +109,36 @@ class WordCollator(Collator):
         return sum(len(document["input_ids"]) for document in documents)
 
 
+class TokenTagCollator(Collator):
+    """For a token classifier, whose `labels` are the documents' tags."""
+
+    def __call__(self, documents: Sequence[Document]) -> dict[str, Any]:
+        batch = super().__call__(documents)
+        batch.pop("windows", None)
+        return {"labels" if name == "tags" else name: value for name, value in batch.items()}
+
+
+class WordTagCollator(WordCollator):
+    """For documents with a tag for each word."""
+
+    def _labels(self, documents: Sequence[Document]) -> dict[str, Tensor]:
+        if "tags" not in documents[0]:
+            return {}
+        tags = np.concatenate([document["tags"] for document in documents], dtype=np.int64)
+        return {"labels": torch.from_numpy(tags.clip(0))[None]}  # an empty sentence's word is O
+
+    @staticmethod
+    def split(per_token: Tensor, batch: Mapping[str, Any]) -> list[Tensor]:
+        return list(per_token[0].split(batch["words"].lengths.tolist()))
+
+
+_COLLATOR_OF_MODEL = {
+    ComposedTagger: WordTagCollator,
+    WordsModel: WordCollator,
+    TransformerTagger: TokenTagCollator,
+    PreTrainedModel: Collator,
+}
+
+
 def collator_for(model: PreTrainedModel) -> Collator:
-    return WordCollator(model) if isinstance(model, WordsModel) else Collator(model)
+    return next(own for kind, own in _COLLATOR_OF_MODEL.items() if isinstance(model, kind))(model)

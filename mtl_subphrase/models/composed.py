@@ -1,11 +1,13 @@
-"""One model for all of the typo studies' networks: embedders, a context, a pooler and a head."""
+"""One model for all of the typo studies' networks: embedders, a context and a head."""
 
 from collections.abc import Mapping
 from dataclasses import field
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import torch
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from transformers import (
     AutoConfig,
@@ -21,8 +23,11 @@ from mtl_subphrase.layers.char_cnn import CharCnn
 from mtl_subphrase.layers.elmo import Elmo
 from mtl_subphrase.layers.gru import Gru
 from mtl_subphrase.layers.losses import IGNORE, cross_entropy, sigmoid_bce
+from mtl_subphrase.layers.lstm import BiLstm
 from mtl_subphrase.layers.poolers import AttentionPooler, LastState
 from mtl_subphrase.layers.rove import Rove
+from mtl_subphrase.layers.word_cnn import WordCnn
+from mtl_subphrase.layers.word_table import WordTable
 from mtl_subphrase.layers.word_vectors import WordVectors
 from mtl_subphrase.layers.words import Words, take
 from mtl_subphrase.models.alphabet import PAD_ID, Alphabet
@@ -35,7 +40,10 @@ _PARTS: dict[str, Any] = {
     "word_vectors": WordVectors,
     "rove": Rove,
     "elmo": Elmo,
+    "word_table": WordTable,
     "gru": Gru,
+    "bilstm": BiLstm,
+    "cnn": WordCnn,
     "last": LastState,
     "attention": AttentionPooler,
 }
@@ -86,39 +94,34 @@ class WordsModel(PreTrainedModel):
         return Words.of(self.alphabet.spell([row[row != PAD_ID] for row in tokens.cpu().numpy()]))
 
 
-class ComposedConfig(WordsConfig):
+class PartsConfig(WordsConfig):
     """Each part is a `type` and its sizes. `scales` multiply the first embedders' vectors."""
-
-    model_type = "mtl_subphrase_composed"
 
     preset: str | None = None
     embedders: list[Part] = field(default_factory=list)
     scales: list[float] = field(default_factory=list)
     context: Part | None = None
-    pooler: Part = field(default_factory=lambda: {"type": "last"})
     dropout: float = 0.5
-    label_smoothing: float = 0.0
-    thresholds: list[float] | None = None
     data: dict[str, Any] | None = None
 
 
-class ComposedModel(WordsModel):
-    """Classifies a document. Pretrained embedders are inside it, so its folder is all it needs."""
+class Composed(WordsModel):
+    """Embedders and a context. Pretrained ones are inside it, so its folder is all it needs."""
 
-    config: ComposedConfig
+    config: PartsConfig
 
-    def __init__(self, config: ComposedConfig) -> None:
+    def __init__(self, config: PartsConfig) -> None:
         super().__init__(config)
         embedders = list(map(build, config.embedders))
         self.embedders: Any = nn.ModuleList(embedders)
         width = sum(embedder.width for embedder in embedders)
-        self.context = build(config.context, width) if config.context else None
-        width = self.context.width if self.context else width
-        self.pooler = build(config.pooler, width)
-        self.dropout = nn.Dropout(config.dropout)
-        self.classifier = nn.Linear(width, len(config.id2label or ()))
+        self.context: Any = build(config.context, width) if config.context else None
+        self._add_head(self.context.width if self.context else width)
         self.post_init()
         self.train()
+
+    def _add_head(self, width: int) -> None:
+        raise NotImplementedError
 
     def frozen_parts(self) -> list[nn.Module]:
         return list(filter(None, map(frozen_part, self.embedders)))
@@ -129,11 +132,50 @@ class ComposedModel(WordsModel):
         modules = ((name, module) for name, module in self.named_modules() if module in parts)
         return {f"{name}.{key}" for name, module in modules for key in module.state_dict()}
 
-    def train(self, mode: bool = True) -> "ComposedModel":
+    def for_checkpoints(self) -> Self:
+        """Leave the frozen parts out of what is saved, since they can be gigabytes."""
+        self._keys_to_ignore_on_save = self.frozen_names()
+        return self
+
+    def load_checkpoint(self, folder: Path) -> Self:
+        self.load_state_dict(load_file(folder / "model.safetensors"), strict=False)
+        return self
+
+    def train(self, mode: bool = True) -> Self:
         # Here, because `from_pretrained` thaws all weights, and ends with `eval`.
         for module in self.frozen_parts():
             module.requires_grad_(False)
         return super().train(mode)
+
+    def _embed(self, words: Words) -> tuple[Tensor, np.ndarray]:
+        """Return vectors, and each word's row. Equal words share one unless context matters."""
+        parts, ids = [embedder(words) for embedder in self.embedders], words.ids
+        for i, scale in enumerate(self.config.scales):
+            parts[i] = parts[i] * scale
+        if any(embedder.reads_context for embedder in self.embedders):
+            pairs = zip(self.embedders, parts, strict=True)
+            parts = [rows if each.reads_context else take(rows, ids) for each, rows in pairs]
+            ids = np.arange(len(ids))
+        return torch.cat(parts, 1) if len(parts) > 1 else parts[0], ids
+
+
+class ComposedConfig(PartsConfig):
+    model_type = "mtl_subphrase_composed"
+
+    pooler: Part = field(default_factory=lambda: {"type": "last"})
+    label_smoothing: float = 0.0
+    thresholds: list[float] | None = None
+
+
+class ComposedModel(Composed):
+    """Classifies a document."""
+
+    config: ComposedConfig
+
+    def _add_head(self, width: int) -> None:
+        self.pooler = build(self.config.pooler, width)
+        self.dropout = nn.Dropout(self.config.dropout)
+        self.classifier = nn.Linear(width, len(self.config.id2label or ()))
 
     def start_from_priors(self, priors: Tensor) -> None:
         self.classifier.bias.detach().copy_(priors.logit())
@@ -164,17 +206,6 @@ class ComposedModel(WordsModel):
             summed = cross_entropy(logits, labels, smoothing=smoothing)
         total = totals["labels"] if totals else (labels != IGNORE).sum().clamp(min=1)
         return SequenceClassifierOutput(loss=summed / total, logits=logits)
-
-    def _embed(self, words: Words) -> tuple[Tensor, np.ndarray]:
-        """Return vectors, and each word's row. Equal words share one unless context matters."""
-        parts, ids = [embedder(words) for embedder in self.embedders], words.ids
-        for i, scale in enumerate(self.config.scales):
-            parts[i] = parts[i] * scale
-        if any(embedder.reads_context for embedder in self.embedders):
-            pairs = zip(self.embedders, parts, strict=True)
-            parts = [rows if each.reads_context else take(rows, ids) for each, rows in pairs]
-            ids = np.arange(len(ids))
-        return torch.cat(parts, 1) if len(parts) > 1 else parts[0], ids
 
 
 AutoConfig.register(ComposedConfig.model_type, ComposedConfig)

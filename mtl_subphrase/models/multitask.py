@@ -1,27 +1,19 @@
 """A stock sequence classifier with a second head that tags every token."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import (
-    MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING,
-    AutoConfig,
-    PreTrainedConfig,
-    PreTrainedModel,
-)
+from transformers import MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING, PreTrainedConfig
 from transformers.utils import ModelOutput
 
 from mtl_subphrase.errors import UserError, refuse_newer
-from mtl_subphrase.layers.dropout import ByteDropout
-from mtl_subphrase.layers.linear import OneDnnLinear
 from mtl_subphrase.layers.losses import IGNORE, LOSSES, sigmoid_bce
 from mtl_subphrase.layers.pack import Pack
-from mtl_subphrase.models.packing import PACKED_ATTENTION, can_pack, run_packed
+from mtl_subphrase.models.packing import run_packed
+from mtl_subphrase.models.stock import OnStockModel
 
 FORMAT_VERSION = 1
 _DEFAULT_SETTINGS = {
@@ -34,8 +26,6 @@ _DEFAULT_SETTINGS = {
     "thresholds": None,
     "data": None,
 }
-_FASTER_SUBCLASS: dict[type, type] = {nn.Dropout: ByteDropout, nn.Linear: OneDnnLinear}
-_HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
 
 
 def settings_of(config: PreTrainedConfig) -> dict[str, Any]:
@@ -56,55 +46,25 @@ class MultitaskOutput(ModelOutput):
     tag_logits: Tensor | None = None
 
 
-class MultitaskModel(PreTrainedModel):
+class MultitaskModel(OnStockModel):
     """Classifies a document and tags its class phrases.
 
     `from_pretrained` returns a subclass of the encoder's stock `...ForSequenceClassification`. It
     adds only the weights `tagger.*`, so stock transformers loads what it saves. Its settings are in
     `config.multitask`, among them `num_tags` (0 for no tagging head), `loss`, `tagging_weight` and
-    `label_smoothing`.
+    `label_smoothing`. The keyword `multitask` of `from_pretrained` overrides them.
     """
 
-    # The loss is a mean unless `totals` is given, so the stock Trainer must scale it itself.
-    accepts_loss_kwargs = False
+    stock_classes = MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING
+    kind, settings_name = "sequence classifier", "multitask"
 
     def __init__(self, config: PreTrainedConfig) -> None:
         settings = config.multitask = settings_of(config)
         super().__init__(config)
         num_tags = settings["num_tags"]
         self.tagger = nn.Linear(config.hidden_size, num_tags) if num_tags else None
-        for module in self.modules():
-            module.__class__ = _FASTER_SUBCLASS.get(type(module), type(module))
+        self._use_faster_layers()
         self.post_init()
-
-    @classmethod
-    def from_pretrained(  # type: ignore[override]
-        cls,
-        name_or_path: str | os.PathLike[str],
-        *,
-        multitask: Mapping[str, Any] | None = None,
-        **kwargs: Any,
-    ) -> "MultitaskModel":
-        """Load an encoder or a saved model. `multitask` overrides the saved settings."""
-        config = kwargs.pop("config", None)
-        if config is None:
-            hub_options = {name: kwargs[name] for name in _HUB_OPTIONS if name in kwargs}
-            config, kwargs = AutoConfig.from_pretrained(
-                name_or_path, return_unused_kwargs=True, **kwargs
-            )
-            kwargs = {**kwargs, **hub_options}
-            kwargs.pop("name_or_path", None)
-            kwargs.pop("_from_auto", None)
-        config.multitask = {**getattr(config, "multitask", {}), **(multitask or {})}
-        if can_pack(config) and config._attn_implementation is None:
-            kwargs.setdefault("attn_implementation", PACKED_ATTENTION)
-        config_class: Any = type(config)
-        load = super(MultitaskModel, with_stock_classifier(config_class)).from_pretrained
-        return load(name_or_path, config=config, **kwargs)
-
-    def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
-        # Under BERT's old names `gamma` and `beta`, a resumed Trainer would skip the LayerNorms.
-        super().save_pretrained(*args, **{"save_original_format": False, **kwargs})
 
     def start_from_priors(self, priors: Tensor) -> None:
         """Set a multi-label head's bias to the classes' log-odds.
@@ -173,16 +133,3 @@ class MultitaskModel(PreTrainedModel):
         else:
             summed = LOSSES[name](logits, targets, smoothing=smoothing)
         return summed / (total or (targets != IGNORE).sum().clamp(min=1))
-
-
-@cache
-def with_stock_classifier(config_class: type[PreTrainedConfig]) -> type[MultitaskModel]:
-    stock_config = getattr(config_class, "stock_class", config_class)
-    if stock_config not in MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING:
-        raise UserError(
-            f"transformers has no sequence classifier for '{config_class.model_type}' models. "
-            "Choose an encoder such as FacebookAI/roberta-base."
-        )
-    stock: Any = MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING[stock_config]
-    # The stock name is saved as the architecture, which serving tools go by.
-    return type(stock.__name__, (MultitaskModel, stock), {"config_class": config_class})

@@ -7,14 +7,21 @@ from transformers import (
     CONFIG_MAPPING,
     AutoConfig,
     AutoModelForSequenceClassification,
+    AutoModelForTokenClassification,
     PreTrainedConfig,
 )
 
-from mtl_subphrase.models.multitask import with_stock_classifier
+from mtl_subphrase.models.multitask import MultitaskModel
 from mtl_subphrase.models.packing import encoder_type
+from mtl_subphrase.models.stock import with_stock_class
+from mtl_subphrase.models.transformer_tagger import TransformerTagger
 
 # Stock transformers quotes this in its error.
 MODEL_TYPE = "needs_mtl_subphrase"
+_MODEL_OF_AUTO_CLASS: dict[Any, Any] = {
+    AutoModelForSequenceClassification: MultitaskModel,
+    AutoModelForTokenClassification: TransformerTagger,
+}
 
 
 class OwnConfig(PreTrainedConfig):
@@ -38,7 +45,9 @@ def _subclass_for(stock_type: str) -> Any:
     stock = CONFIG_MAPPING[stock_type]
     members = {"model_type": MODEL_TYPE, "stock_class": stock, "__module__": __name__}
     own = type(f"Own{stock.__name__}", (stock,), members)
-    AutoModelForSequenceClassification.register(own, with_stock_classifier(own))
+    for auto, ours in _MODEL_OF_AUTO_CLASS.items():
+        if stock in ours.stock_classes:
+            auto.register(own, with_stock_class(ours, own))
     return own
 
 

@@ -124,13 +124,8 @@ def _finish_first_rows_only(model: Any, pack: Pack) -> RemovableHandle:
     )
 
 
-def run_packed(
-    model: Any, input_ids: Tensor, pack: Pack, *, logits_only: bool = False
-) -> tuple[Tensor, Tensor]:
-    """Return a stock classifier's logits (documents, classes) and states (1, tokens, width).
-
-    With `logits_only`, the states may be those of the first tokens alone.
-    """
+def packed_inputs(model: Any, input_ids: Tensor, pack: Pack) -> dict[str, Any]:
+    """Return the arguments with which a stock model reads a pack."""
     if not is_packed(model.config):
         raise ValueError("This model was loaded with an attention that cannot take a pack.")
     architecture = _ARCHITECTURES[encoder_type(model.config)]
@@ -141,15 +136,27 @@ def run_packed(
         before = counted.cumsum(0) - counted
         document_start = torch.arange(len(positions), device=positions.device) - positions
         positions = (before - before[document_start] + 1) * counted + model.config.pad_token_id
+    return {
+        "input_ids": input_ids,
+        "position_ids": positions[None],
+        # A ready 4-D mask stops transformers from building one of (tokens, tokens).
+        "attention_mask": input_ids.new_empty(1, 1, 0, 0),
+        "pack": pack,
+    }
+
+
+def run_packed(
+    model: Any, input_ids: Tensor, pack: Pack, *, logits_only: bool = False
+) -> tuple[Tensor, Tensor]:
+    """Return a stock classifier's logits (documents, classes) and states (1, tokens, width).
+
+    With `logits_only`, the states may be those of the first tokens alone.
+    """
+    inputs = packed_inputs(model, input_ids, pack)
+    architecture = _ARCHITECTURES[encoder_type(model.config)]
     shorten = logits_only and architecture.has_bert_layers and not model.training
     with _finish_first_rows_only(model, pack) if shorten else nullcontext():
-        states = model.base_model(
-            input_ids=input_ids,
-            position_ids=positions[None],
-            # A ready 4-D mask stops transformers from building one of (tokens, tokens).
-            attention_mask=input_ids.new_empty(1, 1, 0, 0),
-            pack=pack,
-        ).last_hidden_state
+        states = model.base_model(**inputs).last_hidden_state
     takes_mean = (
         encoder_type(model.config) == "modernbert" and model.config.classifier_pooling == "mean"
     )

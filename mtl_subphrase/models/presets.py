@@ -8,13 +8,14 @@ Part = dict[str, Any]  # a `type`, and the keywords of its class
 
 @dataclass(frozen=True, kw_only=True)
 class Preset:
-    """A classifier. It has an embedder of its own, or else pretrained `vectors` of that kind.
+    """A network. It reads pretrained `vectors` of that kind or a `table`, an `embedder`, or both.
 
     `max_length` counts words or, where the whole text is read as one word, characters.
     """
 
     embedder: Part | None = None
     vectors: str | None = None
+    table: Part | None = None
     context: Part | None = None
     pooler: str = "last"
     has_words: bool = True
@@ -41,6 +42,30 @@ PRESETS = {
     ),
     "rove-gru": Preset(vectors="rove", context=_gru(256), learning_rate=3e-3, epochs=6),
     "elmo-gru": Preset(vectors="elmo", context=_gru(256), learning_rate=3e-3, epochs=6),
+}
+
+
+_WORDS: dict[str, dict[str, Any]] = {
+    "learned": {"table": {"type": "word_table", "width": 300, "frozen": False}},
+    "random": {"table": {"type": "word_table", "width": 300, "frozen": True}},
+    "word2vec": {"vectors": "word2vec"},
+    "fasttext": {"vectors": "fasttext"},
+}
+_SPELLING = {
+    "-char": {"type": "char_cnn", "character_width": 25, "width": 25, "kernel": 5},
+    "": None,
+}
+_CONTEXTS = {
+    "bilstm": {"type": "bilstm", "cells": 128, "layers": 2, "dropout": 0.5},
+    "cnn": {"type": "cnn", "width": 256, "kernel": 7, "layers": 2, "dropout": 0.5},
+}
+TAGGER_PRESETS = {
+    f"{words}{char}-{name}": Preset(
+        **source, embedder=embedder, context=context, learning_rate=5e-3, epochs=5
+    )
+    for words, source in _WORDS.items()
+    for char, embedder in _SPELLING.items()
+    for name, context in _CONTEXTS.items()
 }
 
 

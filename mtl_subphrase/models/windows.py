@@ -59,12 +59,15 @@ class DocumentEncoder:
         tags = zip(ids, lexicon.tag(ids), strict=True)
         return np.array([IGNORE if i in self._untagged else tag for i, tag in tags], dtype=np.int16)
 
+    def _parts(self, tokens: np.ndarray) -> list[np.ndarray]:
+        # Of equal length, since a last window of a few tokens would have little to go by.
+        count = math.ceil(len(tokens) / self.room)
+        return np.array_split(tokens, count) if count > 1 else [tokens]
+
     def _frame(
         self, tokens: np.ndarray, before: np.ndarray, after: np.ndarray
     ) -> tuple[np.ndarray, tuple[int, ...]]:
-        # Of equal length, since a last window of a few tokens would have little to go by.
-        count = math.ceil(len(tokens) / self.room)
-        parts = np.array_split(tokens, count) if count > 1 else [tokens]
+        parts = self._parts(tokens)
         framed = np.concatenate(
             [a for part in parts for a in (before, part, after)], dtype=np.int32
         )

@@ -24,11 +24,16 @@ class NoiseArguments:
             "type": str,
             "nargs": "+",
             "help": "Of insert, delete, replace, swap, keyboard and misspell. Default: insert "
-            "and delete, or misspell if --misspellings is given.",
+            "and delete; replace for taggers; misspell if --misspellings is given.",
         },
     )
     keyboard: str = flag(str, "For Latin letters: qwerty or azerty.", "qwerty")
     misspellings: str | None = flag(str, "A table of real ones, with columns wrong and right.")
+
+    def settle_for_taggers(self) -> None:
+        """Default to the noise of the study on named entities."""
+        if not (self.operations or self.misspellings):
+            self.operations = ["replace"]
 
     def make_noise(self, p: float, seed: int, *, varied: bool = False) -> "Noise":
         from mtl_subphrase.noise.typos import PAPER_OPERATIONS, Noise
@@ -83,7 +88,5 @@ class ProtocolArguments(SpellingArguments, NoiseArguments):
         if self.protocol != "original" or robust:
             return self.make_noise(self.level, seed, varied=self.protocol == "original")
         if self.noise:
-            raise UserError(
-                "--noise needs --protocol noisy-both or noisy-train, or train's --robust."
-            )
+            raise UserError("--noise needs --protocol noisy-both or noisy-train, or --robust.")
         return None

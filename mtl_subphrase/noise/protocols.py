@@ -1,7 +1,7 @@
 """The three protocols of Malykh and Lyalin (2018)."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 from datasets import Dataset, DatasetDict
 
+from mtl_subphrase.data.splits import is_tagged, texts_of
 from mtl_subphrase.noise.aligned import Aligned
 from mtl_subphrase.noise.arguments import ProtocolArguments
 from mtl_subphrase.noise.typos import Noise
@@ -56,8 +57,16 @@ class Conditions:
         clean, noise = self._clean(split, rows), self.noise[split]
         return noise.aligned(clean, epoch=_EPOCH_OF.get(split, epoch), rows=rows)
 
-    def _clean(self, split: str, rows: Sequence[int]) -> list[str]:
-        return self.corpus[split].data["text"].take(np.asarray(rows)).to_pylist()
+    def tokens(
+        self, split: str, rows: Sequence[int] | None = None, epoch: int = 0
+    ) -> list[list[str]]:
+        """Return the words of tagged sentences as a model is to see them."""
+        rows = range(len(self.corpus[split])) if rows is None else rows
+        clean, noise = self._clean(split, rows, "tokens"), self.noise.get(split)
+        return noise.tokens(clean, epoch=_EPOCH_OF.get(split, epoch), rows=rows) if noise else clean
+
+    def _clean(self, split: str, rows: Sequence[int], column: str = "text") -> list[Any]:
+        return self.corpus[split].data[column].take(np.asarray(rows)).to_pylist()
 
 
 def apply_protocol(
@@ -75,12 +84,21 @@ def apply_protocol(
     if arguments.protocol != "original":
         from mtl_subphrase.noise.spellcheck import choose_speller
 
-        speller = choose_speller(arguments, corpus["train"]["text"])
+        speller = choose_speller(arguments, list(texts_of(corpus["train"])))
         description["speller"] = speller.name
         corpus = DatasetDict(corpus)
         for split in splits:
-            checked = pa.array(speller.texts(corpus[split]["text"][:]), pa.large_string())
-            corpus[split] = Dataset(
-                pa.table({"text": checked, "label": corpus[split].data["label"]})
-            )
+            corpus[split] = _checked(corpus[split], speller.texts)
     return Conditions(corpus, dict.fromkeys(splits, noise) if noise.p else {}, description)
+
+
+def _checked(rows: Dataset, correct: Callable[[list[str]], list[str]]) -> Dataset:
+    table = rows.with_format("arrow")[:]
+    inputs = table[0].to_pylist()
+    if is_tagged(rows):  # word by word, so that each keeps its tag
+        words = sorted({word for sentence in inputs for word in sentence})
+        right = dict(zip(words, correct(words), strict=True))
+        checked: list[Any] = [[right[word] for word in sentence] for sentence in inputs]
+    else:
+        checked = correct(inputs)
+    return Dataset(table.set_column(0, table.field(0), pa.array(checked, table.field(0).type)))

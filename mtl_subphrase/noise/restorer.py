@@ -12,17 +12,12 @@ from itertools import combinations, islice
 from typing import NamedTuple
 
 import numpy as np
-import regex
 
 from mtl_subphrase.noise.aligned import Replacement
-from mtl_subphrase.noise.words import cased_like, find_words, fold
+from mtl_subphrase.noise.words import WITHOUT_SPACES, cased_like, find_words, fold
 
 MAX_WORDS = 60_000
 LONGEST_WORD = 24
-# In these, a run of letters is a phrase, and every letter may be a word.
-_WITHOUT_SPACES = regex.compile(
-    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-)
 
 # A level is found for each stretch of words, so a text's start reads the same if its end is cut.
 _STRETCH = 100
@@ -175,7 +170,7 @@ class Restorer:
 
 
 def _can_be_restored(word: str) -> bool:
-    return len(word) <= LONGEST_WORD and (word.isascii() or not _WITHOUT_SPACES.search(word))
+    return len(word) <= LONGEST_WORD and (word.isascii() or not WITHOUT_SPACES.search(word))
 
 
 def _trigrams(word: str) -> list[str]:

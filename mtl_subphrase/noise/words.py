@@ -6,6 +6,10 @@ import regex
 
 _LETTERS = r"\p{L}[\p{L}\p{M}]*+"
 WORD = regex.compile(rf"{_LETTERS}(?:['\u2019]{_LETTERS})*+")
+# In these, a run of letters is a phrase, and every letter may be a word.
+WITHOUT_SPACES = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+)
 # Each alternative takes a whole run or fails on its first character, so long runs take linear time.
 _WORD_OR_CODE = regex.compile(
     r"(?:[a-zA-Z]{2,10}://|www\.)\S*+"  # addresses

@@ -1,5 +1,6 @@
 """`TrainingArguments` with defaults that train a good model, and the few settings that we add."""
 
+import math
 import os
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,6 +22,7 @@ _UNSUPPORTED = {
     "enable_jit_checkpoint": "a run resumes from its regular checkpoints",
     "resume_from_checkpoint": "the same command resumes by itself",
 }
+_FEWEST_STEPS, _MOST_STRETCH = 700, 10
 _POSITIVE = (
     "per_device_train_batch_size",
     "per_device_eval_batch_size",
@@ -117,15 +119,28 @@ class PresetRunArguments(RunArguments):
     early_stopping_patience: int = option(0, "Validations without a gain to stop at; 0 for never.")
     logging_steps: float = option(200, "Steps between log lines.")
 
-    def _check(self) -> None:
-        super()._check()
+    def settle(self, learning_rate: float, epochs: float) -> None:
+        """Take a small network's values where the user gave none."""
         if self.activation_checkpointing or self.gradient_checkpointing:
             raise UserError(
                 "These networks have no --activation_checkpointing. Lower --max_tokens_per_pass."
             )
-
-    def settle(self, learning_rate: float, epochs: float) -> None:
-        """Take the preset's values where the user gave none."""
         self.learning_rate = learning_rate if self.learning_rate is None else self.learning_rate
         self.head_learning_rate = self.learning_rate
         self.num_train_epochs = self.num_train_epochs or epochs
+
+    def settle_for_preset(self, learning_rate: float, epochs: int, rows: int) -> None:
+        # On small data, a preset's epochs are too few steps to learn from.
+        steps = epochs * math.ceil(rows / self.documents_per_step)
+        self.settle(learning_rate, epochs * min(_MOST_STRETCH, math.ceil(_FEWEST_STEPS / steps)))
+
+
+@dataclass
+class TaggerRunArguments(PresetRunArguments):
+    """How to train a tagger: a small network, or an encoder."""
+
+    num_train_epochs: float | None = option(None, "Default: the preset's, or as in train.")
+    learning_rate: float | None = option(None, "Default: the preset's, or as in train.")
+    head_learning_rate: float | None = option(None, "For an encoder's head. Default: ten times.")
+    warmup_steps: float = option(0.05, "Steps, or a share of all steps if below 1.")
+    metric_for_best_model: str | None = option("f1_micro", f"One of {', '.join(AVERAGES)}, loss.")

@@ -20,12 +20,18 @@ def _public_name(name: str) -> str | None:
     return name if is_hub_id else None
 
 
+def _is_tagger(results: dict[str, Any]) -> bool:
+    return results.get("task") == "tagging"
+
+
 def _usage_notes(results: dict[str, Any]) -> Iterator[str]:
     arguments = results["arguments"]
     if "preset" in results:
         yield "It loads only with the package mtl_subphrase, and needs no other files."
     else:
         yield f"The pipeline reads the first {arguments['max_length']} tokens of a text."
+    if _is_tagger(results):
+        yield "`mtl-subphrase predict` reads any length. The F1 scores count whole entities."
     if arguments.get("max_windows", 1) != 1:
         yield "The scores below read long texts in windows, as `mtl-subphrase predict` does."
     if "thresholds" in results["validation"]:
@@ -54,7 +60,10 @@ def _usage_notes(results: dict[str, Any]) -> Iterator[str]:
 def _method(results: dict[str, Any], encoder: str | None) -> Iterator[str]:
     package = f"mtl_subphrase {results['versions']['mtl_subphrase']}"
     if "preset" in results:
-        yield f"The network `{results['preset']}`, after Malykh and Lyalin, trained with {package}."
+        authors = "Lyalin" if _is_tagger(results) else "Malykh and Lyalin"
+        yield f"The network `{results['preset']}`, after {authors}, trained with {package}."
+        if _is_tagger(results) and not results["vectors"]:
+            yield "Its weights list the words of the training texts."
     else:
         yield f"Fine-tuned from {f'`{encoder}`' if encoder else 'a local encoder'} with {package}."
     if results.get("n"):
@@ -75,10 +84,12 @@ def _method(results: dict[str, Any], encoder: str | None) -> Iterator[str]:
 def write_model_card(folder: Path, results: dict[str, Any]) -> None:
     arguments, rows = results["arguments"], results["data"]["rows"]
     names = ("model_name_or_path", "dataset")
-    encoder, dataset = (_public_name(arguments.get(name, "")) for name in names)
+    encoder, dataset = (_public_name(arguments.get(name) or "") for name in names)
+    is_preset, is_tagger = "preset" in results, _is_tagger(results)
+    task = "token-classification" if is_tagger else "text-classification"
     metadata = ModelCardData(
         library_name="transformers",
-        pipeline_tag="text-classification",
+        pipeline_tag=task,
         base_model=encoder,
         datasets=[dataset] if dataset and "/" in dataset else None,
         metrics=["f1", "accuracy"],
@@ -96,14 +107,15 @@ def write_model_card(folder: Path, results: dict[str, Any]) -> None:
         ]
         for name, row in results["test"]["per_class"].items()
     ]
-    is_preset = "preset" in results
-    truncation = "" if is_preset else ", truncation=True"
+    options = "" if is_preset else ", truncation=True"
+    options = ', aggregation_strategy="simple"' if is_tagger else options
+    unit, counted = ("sentences", "entities") if is_tagger else ("documents", "documents")
     own_import = "import mtl_subphrase.models\n" * (is_preset or results["noise"]["restores_typos"])
     card = f"""---
 {metadata.to_yaml()}
 ---
 
-# Text classifier
+# {"Named-entity tagger" if is_tagger else "Text classifier"}
 
 {" ".join(_method(results, encoder))}
 
@@ -112,7 +124,7 @@ def write_model_card(folder: Path, results: dict[str, Any]) -> None:
 ```python
 {own_import}from transformers import pipeline
 
-classify = pipeline("text-classification", "path/to/model"{truncation})
+classify = pipeline("{task}", "path/to/model"{options})
 classify("Your text")
 ```
 
@@ -121,7 +133,7 @@ classify("Your text")
 ## Data
 
 {f"`{dataset}`" if dataset else "A local dataset"}: {rows["train"]} training, \
-{rows["validation"]} validation and {rows["test"]} test documents. The terms of the data and of \
+{rows["validation"]} validation and {rows["test"]} test {unit}. The terms of the data and of \
 the encoder may limit how this model is used.
 
 ## Scores
@@ -130,7 +142,7 @@ One run with seed {results["seed"]}, chosen on validation.
 
 {markdown_table(["split", "macro-F1", "micro-F1", "weighted F1", "accuracy"], averages)}
 
-{markdown_table(["class", "precision", "recall", "F1", "test documents"], classes)}
+{markdown_table(["class", "precision", "recall", "F1", f"test {counted}"], classes)}
 """
     (folder / "README.md").write_text(card, encoding="utf-8")
 
@@ -155,6 +167,6 @@ Give this folder or repository to `mtl-subphrase train-noisy` as `--vectors`.
 def name_repository(folder: Path, repository: str) -> None:
     """Point the card's example at the Hub, keeping whatever else the user has edited."""
     card = folder / "README.md"
-    call = 'pipeline("text-classification", '
-    text = re.sub(rf'{re.escape(call)}"[^"]*"', f'{call}"{repository}"', card.read_text("utf-8"))
+    call = r'(pipeline\("\w+-classification", )"[^"]*"'
+    text = re.sub(call, rf'\1"{repository}"', card.read_text("utf-8"))
     write_text(card, text)

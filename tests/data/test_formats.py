@@ -14,7 +14,7 @@ from datasets import Dataset
 
 from mtl_subphrase import UserError
 from mtl_subphrase.data.arguments import ReadingArguments
-from mtl_subphrase.data.labelled import read_labelled
+from mtl_subphrase.data.reading import read_labelled
 from mtl_subphrase.data.sources import open_table
 from mtl_subphrase.data.table import MAX_CELL_CHARACTERS
 

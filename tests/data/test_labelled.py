@@ -5,7 +5,7 @@ import pytest
 
 from mtl_subphrase import UserError, load_corpus
 from mtl_subphrase.data.arguments import ReadingArguments
-from mtl_subphrase.data.labelled import read_labelled
+from mtl_subphrase.data.reading import read_labelled
 
 TEXTS = [f"the parcel number {i} never came" for i in range(12)]
 SUBJECTS = [f"about the order {i}" for i in range(12)]

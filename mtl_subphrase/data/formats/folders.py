@@ -1,4 +1,4 @@
-"""A folder of splits, or a folder for each class."""
+"""A folder of splits, a folder for each class, or brat's."""
 
 import logging
 import re
@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mtl_subphrase.data.arguments import ReadingArguments
 from mtl_subphrase.data.formats import READER_OF_SUFFIX, read_file
+from mtl_subphrase.data.formats.brat import read_brat
 from mtl_subphrase.data.table import MAX_CELL_CHARACTERS, Row, Table, concatenate
 from mtl_subphrase.data.text_file import TextFile
 from mtl_subphrase.errors import UserError
@@ -19,6 +20,7 @@ SPLIT_OF_NAME = {
     **dict.fromkeys(["validation", "valid", "val", "dev"], "validation"),
     **dict.fromkeys(["test", "testing"], "test"),
 }
+_SPLIT_OF_SUFFIX = {".train": "train", ".testa": "validation", ".testb": "test"}  # CoNLL's own
 _SYSTEM_FILES = re.compile(r"\..*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini")
 
 
@@ -36,9 +38,14 @@ def read_folder(folder: Path, options: ReadingArguments) -> dict[str, Table]:
             parts[SPLIT_OF_NAME[match[1]]].append(path)
         elif not SPLIT_OF_NAME.keys().isdisjoint(re.split(r"[\W_]", path.name.lower())):
             near_misses.append(path.name)
+    if not parts and any(path.suffix == ".testb" for path in _entries(folder)):
+        near_misses = []
+        for path in _entries(folder):
+            if path.suffix in _SPLIT_OF_SUFFIX:
+                parts[_SPLIT_OF_SUFFIX[path.suffix]].append(path)
     # Classes may be called "training" or "dev" too, but they hold no folders or tables.
     if not any(_is_split(path) for paths in parts.values() for path in paths):
-        return {"train": _read_classes(folder, options)}
+        return {"train": _read_texts(folder, options)}
     if near_misses:
         logger.warning("Passed over %s: splits are named train, validation and test.", near_misses)
     return {split: _read_split(paths, options) for split, paths in parts.items()}
@@ -49,7 +56,9 @@ def _is_table(path: Path) -> bool:
 
 
 def _is_split(path: Path) -> bool:
-    return path.is_file() or any(entry.is_dir() or _is_table(entry) for entry in _entries(path))
+    return path.is_file() or any(
+        entry.is_dir() or _is_table(entry) or entry.suffix == ".ann" for entry in _entries(path)
+    )
 
 
 def _read_split(paths: list[Path], options: ReadingArguments) -> Table:
@@ -62,7 +71,7 @@ def _read_split(paths: list[Path], options: ReadingArguments) -> Table:
         if path.is_file() or (shards and all(map(_is_table, shards))):
             tables += [read_file(shard, options) for shard in shards]
         else:
-            tables.append(_read_classes(path, options, may_be_unlabelled=True))
+            tables.append(_read_texts(path, options, may_be_unlabelled=True))
     return concatenate(str(paths[0]), tables)
 
 
@@ -71,9 +80,9 @@ def _files(folder: Path) -> Iterator[Path]:
         yield from _files(path) if path.is_dir() else [path]
 
 
-def _read_classes(
-    folder: Path, options: ReadingArguments, may_be_unlabelled: bool = False
-) -> Table:
+def _read_texts(folder: Path, options: ReadingArguments, may_be_unlabelled: bool = False) -> Table:
+    if annotations := [path for path in _files(folder) if path.suffix == ".ann"]:
+        return read_brat(str(folder), annotations, options)
     entries = _entries(folder)
     labelled = [(path, own.name) for own in entries if own.is_dir() for path in _files(own)]
     if not labelled and (may_be_unlabelled or all(p.suffix.lower() == ".txt" for p in entries)):

@@ -1,4 +1,4 @@
-"""Text files: fastText's labelled lines, a table under another name, or one text a line."""
+"""Text files: fastText's labelled lines, CoNLL, a table, or one text a line."""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mtl_subphrase.data.arguments import ReadingArguments
 from mtl_subphrase.data.columns import count_known_names
+from mtl_subphrase.data.formats.conll import is_conll, read_conll_text
 from mtl_subphrase.data.formats.delimited import read_delimited_text
 from mtl_subphrase.data.table import HEAD_ROWS, Row, Table
 from mtl_subphrase.data.text_file import TextFile
@@ -14,8 +15,15 @@ from mtl_subphrase.data.text_file import TextFile
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)\s?")
 
 
+def read_tabbed(path: Path, options: ReadingArguments) -> Table:
+    file = TextFile.open(path, options.encoding)
+    return (read_conll_text if is_conll(file, options) else read_delimited_text)(file, options)
+
+
 def read_lines(path: Path, options: ReadingArguments) -> Table:
     file = TextFile.open(path, options.encoding)
+    if is_conll(file, options):
+        return read_conll_text(file, options)
     head = list(islice(filter(str.strip, file), HEAD_ROWS))
 
     def most(found: Iterator[object]) -> bool:

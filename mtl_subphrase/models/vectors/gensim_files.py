@@ -14,6 +14,7 @@ from gensim.models import FastText, KeyedVectors, Word2Vec
 from gensim.models.fasttext import load_facebook_vectors, save_facebook_model
 
 from mtl_subphrase.errors import UserError
+from mtl_subphrase.layers.word_vectors import vocabulary_of
 from mtl_subphrase.models.vectors.embedder import Pretrained
 
 FILE_NAME = "vectors.bin"
@@ -67,7 +68,7 @@ def _as_embedder(vectors: Any) -> Pretrained:
     # A word that the file lists twice leaves an empty place at the end.
     words = [word.replace(" ", "_") for word in vectors.index_to_key if word is not None]
     text = " ".join(words)
-    vocabulary = np.frombuffer(bytearray(text.encode(errors="replace")), np.uint8)
+    vocabulary = vocabulary_of(words)
     buckets = getattr(vectors, "bucket", 0)
     hashing = (
         {"buckets": buckets, "min_n": vectors.min_n, "max_n": vectors.max_n} if buckets else {}
@@ -81,11 +82,11 @@ def _as_embedder(vectors: Any) -> Pretrained:
         **hashing,
     }
     weights = {
-        "vocabulary": vocabulary,
         "vectors": vectors.vectors[: len(words)],
         "ngrams": vectors.vectors_ngrams if buckets else vectors.vectors[:0].copy(),
     }
     tensors = {name: torch.from_numpy(array) for name, array in weights.items()}
+    tensors["vocabulary"] = vocabulary
     return Pretrained("fasttext" if buckets else "word2vec", part, tensors, text)
 
 
