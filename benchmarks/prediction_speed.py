@@ -22,7 +22,7 @@ from transformers import AutoTokenizer, pipeline
 from mtl_subphrase import Classifier, export_onnx, load_corpus
 from mtl_subphrase.atomic import write_json
 from mtl_subphrase.cli.tables import table
-from mtl_subphrase.inference.classifier import model_folder
+from mtl_subphrase.inference.loading import model_folder
 from mtl_subphrase.training import hardware, provenance
 
 OURS = ["ours/fp32", "ours/bf16", "ours/onnx", "ours/int8"]

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from mtl_subphrase.inference.explain import Evidence as Evidence
     from mtl_subphrase.inference.files import predict_file as predict_file
     from mtl_subphrase.inference.onnx_export import export_onnx as export_onnx
+    from mtl_subphrase.inference.tagger import Entity as Entity
+    from mtl_subphrase.inference.tagger import Tagger as Tagger
     from mtl_subphrase.models import Collator as Collator
     from mtl_subphrase.models import ComposedModel as ComposedModel
     from mtl_subphrase.models import MultitaskModel as MultitaskModel
@@ -37,6 +39,7 @@ _MODULE_OF = {
     "Collator": "models",
     "ComposedModel": "models",
     "DocumentEncoder": "models.windows",
+    "Entity": "inference.tagger",
     "Evidence": "inference.explain",
     "Lexicon": "phrases.lexicon",
     "MultitaskModel": "models",
@@ -44,6 +47,7 @@ _MODULE_OF = {
     "Prediction": "inference.classifier",
     "Run": "experiments.api",
     "Speller": "noise.spellcheck",
+    "Tagger": "inference.tagger",
     "UserError": "errors",
     "export_onnx": "inference.onnx_export",
     "load_corpus": "data.corpus",

@@ -23,11 +23,11 @@ def main(argv: Sequence[str]) -> None:
     parser.add_data_flags([*READING, "max_eval_samples"])
     options = parser.parse_args(argv)
 
-    from mtl_subphrase.cli.loading import load_classifier
+    from mtl_subphrase.cli.loading import load_model
     from mtl_subphrase.cli.tables import class_table, table
     from mtl_subphrase.evaluation.metrics import AVERAGES
 
-    scores = load_classifier(options).evaluate(
+    scores = load_model(options).evaluate(
         options.dataset, split=options.split, progress=sys.stderr.isatty(), **data_options(options)
     )
     if options.json:

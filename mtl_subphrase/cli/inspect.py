@@ -38,9 +38,11 @@ def main(argv: Sequence[str]) -> None:
     if options.json:
         print(json.dumps({**summary, "warnings": [r.getMessage() for r in log.buffer]}, indent=2))
         return
-    classes = [(name, n, f"{n / summary['rows']:.1%}") for name, n in summary.pop("labels").items()]
+    header = ("type", "entities") if "entities" in summary else ("class", "rows")
+    total = summary[header[1]]
+    classes = [(name, n, f"{n / total:.1%}") for name, n in summary.pop("labels").items()]
     files = {f"file ({split})": details for split, details in summary.pop("files").items()}
-    print(facts(files | summary), table(("class", "rows", "share"), classes), sep="\n\n")
+    print(facts(files | summary), table((*header, "share"), classes), sep="\n\n")
 
 
 def _summary(options: argparse.Namespace) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Load a classifier as the flags say, in a process that is ours to set up."""
+"""Load a model as the flags say, in a process that is ours to set up."""
 
 import argparse
 
@@ -6,6 +6,9 @@ import transformers
 
 from mtl_subphrase.cli.flags import model_options
 from mtl_subphrase.inference.classifier import Classifier
+from mtl_subphrase.inference.loading import is_tagger, model_folder
+from mtl_subphrase.inference.tagger import Tagger
+from mtl_subphrase.pretrained import load_config
 from mtl_subphrase.training import hardware
 
 
@@ -14,8 +17,9 @@ def prepare_process() -> None:
     hardware.use_cores(None)
 
 
-def load_classifier(options: argparse.Namespace) -> Classifier:
+def load_model(options: argparse.Namespace) -> Classifier | Tagger:
     prepare_process()
-    classifier = Classifier.load(options.model, **model_options(options))
+    kind = Tagger if is_tagger(load_config(model_folder(options.model))) else Classifier
+    model = kind.load(options.model, **model_options(options))
     hardware.keep_freed_memory()
-    return classifier
+    return model

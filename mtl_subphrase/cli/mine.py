@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from mtl_subphrase import DEFAULT_ENCODER
 from mtl_subphrase.cli.flags import READING, Parser, data_options
-from mtl_subphrase.data.arguments import DATASET_HELP
+from mtl_subphrase.data.arguments import DATASET_HELP, SplitArguments
 from mtl_subphrase.errors import UserError
 
 
@@ -29,11 +29,14 @@ def main(argv: Sequence[str]) -> None:
     # Only now, so that --help answers at once.
     import mtl_subphrase.models  # noqa: F401 (registers the tokenizer of --robust models)
     from mtl_subphrase.cli.tables import phrase_table
-    from mtl_subphrase.data.corpus import load_corpus
+    from mtl_subphrase.data.corpus import split_corpus
+    from mtl_subphrase.data.reading import read_labelled
     from mtl_subphrase.phrases.miner import mine_lexicons
     from mtl_subphrase.pretrained import load_tokenizer
 
-    train = load_corpus(options.dataset, seed=options.seed, **data_options(options))["train"]
+    arguments = SplitArguments(**data_options(options))
+    labelled = read_labelled(options.dataset, arguments, tagged=False)
+    train = split_corpus(labelled, arguments, options.seed)["train"]
     tokenizer = load_tokenizer(options.model_name_or_path)
     lexicon = mine_lexicons(
         train["text"], train["label"][:], tokenizer, [options.n], purity=options.purity

@@ -18,14 +18,14 @@ def main(argv: Sequence[str]) -> None:
         "the tagger's evidence, not a causal account of the prediction",
     )
     parser.add_model_flags()
-    parser.add_data_flags(set(READING) - {"label_separator"})
+    parser.add_data_flags(set(READING) - {"label_separator", "tag_names"})
     options = parser.parse_args(argv)
 
-    from mtl_subphrase.cli.loading import load_classifier
+    from mtl_subphrase.cli.loading import load_model
     from mtl_subphrase.inference.files import predict_file
 
     predict_file(
-        load_classifier(options),
+        load_model(options),
         options.file,
         options.output,
         explain=options.explain,

@@ -10,7 +10,12 @@ def main(argv: Sequence[str]) -> None:
     parser = Parser("report", "RUNS...", "Compare runs, with 99% intervals over seeds.")
     add = parser.add_argument
     add("runs", nargs="+", help="runs' folders, folders above them, or a report's scores.json")
-    add("--metric", nargs="+", default=["f1_macro"], choices=[*TITLE_OF_METRIC])
+    add(
+        "--metric",
+        nargs="+",
+        choices=[*TITLE_OF_METRIC],
+        help="default: f1_macro, or f1_micro for taggers",
+    )
     add("--baseline", help="a model's name: show how much of its loss to typos others win back")
     add("--latex", action="store_true", help="print LaTeX, not Markdown")
     add("--output_dir", help="write Markdown, LaTeX, SVG figures, a page and scores.json there")

@@ -21,7 +21,7 @@ from mtl_subphrase.experiments.robustness_arguments import RobustnessArguments
 
 def main(argv: Sequence[str]) -> int:
     parser = Parser(
-        "robustness", "MODEL... --dataset DATASET", "Score classifiers under more and more typos."
+        "robustness", "MODEL... --dataset DATASET", "Score models under more and more typos."
     )
     add = parser.add_argument
     add("models", nargs="+", metavar="MODEL", help=f"{MODEL_HELP}; ours or anyone's")

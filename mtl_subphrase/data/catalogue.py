@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from mtl_subphrase.atomic import staged
 from mtl_subphrase.data.cache import cache_folder
-from mtl_subphrase.data.table import TAGGED_COLUMNS
+from mtl_subphrase.data.table import TAGGED
 from mtl_subphrase.data.upstream import DOWNLOADS
 from mtl_subphrase.data.upstream_tagged import TAGGED_DOWNLOADS
 from mtl_subphrase.errors import UserError
@@ -45,7 +45,7 @@ def locate(name: str) -> Path:
 
 
 def _columns(name: str) -> list[str]:
-    return TAGGED_COLUMNS if name in TAGGED_DOWNLOADS else ["text", "label"]
+    return TAGGED.names if name in TAGGED_DOWNLOADS else ["text", "label"]
 
 
 def _download(name: str, folder: Path) -> None:

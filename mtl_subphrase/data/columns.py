@@ -7,7 +7,7 @@ from statistics import median
 
 from mtl_subphrase.data.arguments import ReadingArguments
 from mtl_subphrase.data.cells import as_text, clean, folded
-from mtl_subphrase.data.table import TAGGED_COLUMNS, Row, Table
+from mtl_subphrase.data.table import Row, Table
 from mtl_subphrase.data.tags import OUTSIDE, is_marked
 from mtl_subphrase.errors import UserError
 
@@ -177,7 +177,7 @@ def _list_column(
     table: Table, given: list[str] | None, flag: str, names: Sequence[str]
 ) -> str | None:
     # The CoNLL reader has used the flags already.
-    if given and table.columns is not TAGGED_COLUMNS:
+    if given and table.details.get("format") != "CoNLL":
         names = _select(table, given, flag) if len(given) == 1 else ()
     found = (column for name in names for column in find_named(table, [name]) or ())
     return next((column for column in found if _lists(table, column)), None)
@@ -190,9 +190,12 @@ def _lists(table: Table, column: str) -> list[list[object]]:
 
 def is_tagged_table(table: Table, options: ReadingArguments) -> bool:
     """Tell a tag for each word from a text's list of classes."""
+    if not any(isinstance(cell, list) for row in table.head for cell in row):
+        return False
     words, tags = words_column(table, options), tags_column(table, options)
     # Data with an intent and its slots, say, is read as either, and by default for its classes.
-    if not (words and tags) or find_named(table, ["label"]) not in (None, [tags]):
+    has_classes = any(not _lists(table, column) for column in named_label_columns(table, []))
+    if not (words and tags) or has_classes:
         return False
     pairs = list(zip(_lists(table, words), _lists(table, tags), strict=False))
     names = {as_text(tag) for _, own in pairs for tag in own}
@@ -215,3 +218,21 @@ def text_reader(table: Table, columns: list[str]) -> Callable[[Row], list[str]]:
         return [as_text(row[i]) for i in indices]
 
     return read
+
+
+def running_text(
+    table: Table, options: ReadingArguments
+) -> tuple[list[str], Callable[[Row], list[str]]]:
+    """Return the text columns and their reader or, failing those, words joined by spaces."""
+    words = words_column(table, options)
+    has_text = not options.text_column and find_named(table, ["text"]) not in (None, [words])
+    if words is None or has_text:
+        columns = text_columns(table, options)
+        return columns, text_reader(table, columns)
+    index = table.columns.index(words)
+
+    def read(row: Row) -> list[str]:
+        cell = row[index]
+        return [" ".join(map(as_text, cell)) if isinstance(cell, list) else as_text(cell)]
+
+    return [words], read

@@ -41,7 +41,9 @@ def rows_to_score(
     **options: Any,
 ) -> tuple[str, Dataset]:
     """Return a split's name and rows, with labels spelt as the model's `classes`."""
-    split, rows = choose_rows(source, [origin], classes, multi_label, split, **options)
+    split, rows = choose_rows(
+        source, [origin], split, classes=classes, multi_label=multi_label, **options
+    )
     _check_labels(rows, classes, multi_label)
     return split, rows
 
@@ -49,9 +51,11 @@ def rows_to_score(
 def choose_rows(
     source: Source,
     origins: Sequence[Origin],
-    classes: Sequence[str],
-    multi_label: bool,
     split: str | None,
+    *,
+    tagged: bool = False,
+    classes: Sequence[str] = (),
+    multi_label: bool = False,
     **options: Any,
 ) -> tuple[str, Dataset]:
     """Return the name and rows of one split to score all of several models on."""
@@ -59,7 +63,9 @@ def choose_rows(
         raise UserError(f"--split takes one of {', '.join(SPLITS)}.")
     given = SplitArguments(**options)
     usual = next((each.layout for each in origins if each.texts_digest), None)
-    labelled = read_labelled(source, given, usual=usual, classes=classes, multi_label=multi_label)
+    labelled = read_labelled(
+        source, given, tagged=tagged, usual=usual, classes=classes, multi_label=multi_label
+    )
     digest = labelled.texts_digest()
     own = [each for each in origins if each.texts_digest == digest]
     is_own, origin = bool(own), (own or origins)[0]

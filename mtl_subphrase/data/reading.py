@@ -22,14 +22,11 @@ def read_labelled(
     """Read `text` and `label`, or `tokens` and `tags`. The keywords say what a model expects."""
     tables, usual = open_tables(source, options), usual or Layout()
     first = tables.get("train") or next(iter(tables.values()))
-    if tagged or (tagged is None and is_tagged_table(first, options)):
-        return tagged_from(tables, options, usual)
-    try:
+    if not (tagged or is_tagged_table(first, options)):
         return classified_from(tables, options, usual, classes, multi_label)
-    except UserError as error:
-        if not is_tagged_table(first, options):
-            raise
+    if tagged is False:
         raise UserError(
             f"{first.name} has a tag for each word, not a class for each text. It is for taggers, "
             "which train-ner trains."
-        ) from error
+        )
+    return tagged_from(tables, options, usual)

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from datasets import Dataset
 
 from mtl_subphrase.data.corpus import class_sizes, count_leaks, is_multi_label
 from mtl_subphrase.data.labelled import Labelled
-from mtl_subphrase.data.splits import label_lists, sample, text_keys, texts_of
+from mtl_subphrase.data.splits import is_tagged, label_lists, sample, text_keys, texts_of
 
 _MAX_TOKENIZED_ROWS = 20_000
 
@@ -24,6 +25,7 @@ def summarize(labelled: Labelled) -> dict[str, Any]:
         "label_columns": labelled.layout.label_columns,
         "multi_label": is_multi_label(rows),
         "rows": len(rows),
+        **(_tagged_sizes(rows, sizes) if is_tagged(rows) else {}),
         "left_out": labelled.left_out,
         "labels": dict(sorted(sizes.items(), key=lambda pair: (-pair[1], pair[0]))),
         "characters": _spread(list(map(len, texts_of(rows)))),
@@ -35,16 +37,24 @@ def summarize(labelled: Labelled) -> dict[str, Any]:
     }
 
 
+def _tagged_sizes(rows: Dataset, sizes: Counter[str]) -> dict[str, Any]:
+    lengths = rows.data["tokens"].combine_chunks().value_lengths().to_pylist()
+    return {"entities": sizes.total(), "words": {"total": sum(lengths), **_spread(lengths)}}
+
+
 def summarize_tokens(
     labelled: Labelled, count_tokens: Callable[[list[str]], list[int]], room: int
 ) -> dict[str, Any]:
     """Measure texts in tokens, of which a window has `room` for that many."""
     rows = sample(labelled.all_rows, _MAX_TOKENIZED_ROWS, seed=0)
-    lengths = [length for batch in rows.iter(100) for length in count_tokens(batch["text"])]
+    texts, lengths = texts_of(rows), []
+    while batch := list(islice(texts, 100)):
+        lengths += count_tokens(batch)
     return {
         **_spread(lengths),
         "rows_measured": len(lengths),
-        "share_cut": sum(length > room for length in lengths) / len(lengths),
+        # A tagger reads all windows.
+        "share_cut": sum(n > room and not is_tagged(rows) for n in lengths) / len(lengths),
         "windows_for_longest": math.ceil(max(lengths) / room),
     }
 

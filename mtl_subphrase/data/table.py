@@ -13,7 +13,9 @@ from mtl_subphrase.errors import UserError
 MAX_CELL_CHARACTERS = 10_000_000
 MAX_COLUMNS = 5_000
 HEAD_ROWS = 1_000
-TAGGED_COLUMNS = ["tokens", "tags", "document"]
+TAGGED = pa.schema(
+    {"tokens": pa.list_(pa.string()), "tags": pa.list_(pa.string()), "document": pa.int32()}
+)
 _BATCH_ROWS, _BATCH_CHARACTERS = 1024, 4_000_000
 
 Row = Sequence[Any]

@@ -12,15 +12,11 @@ from mtl_subphrase.data import columns
 from mtl_subphrase.data.arguments import ReadingArguments
 from mtl_subphrase.data.cells import as_text, clean
 from mtl_subphrase.data.labelled import Labelled, Layout
-from mtl_subphrase.data.table import Table
+from mtl_subphrase.data.table import TAGGED, Table
 from mtl_subphrase.data.tags import OUTSIDE, is_marked, to_iob2
 from mtl_subphrase.errors import UserError
 
 logger = logging.getLogger(__name__)
-
-_SCHEMA = pa.schema(
-    {"tokens": pa.list_(pa.string()), "tags": pa.list_(pa.string()), "document": pa.int32()}
-)
 
 
 def tagged_from(tables: dict[str, Table], options: ReadingArguments, usual: Layout) -> Labelled:
@@ -56,7 +52,7 @@ def _read_rows(
 ) -> Dataset:
     at_words, at_tags = table.columns.index(words), table.columns.index(tags)
     at_document = table.columns.index("document") if "document" in table.columns else None
-    read: dict[str, list[Any]] = {name: [] for name in _SCHEMA.names}
+    read: dict[str, list[Any]] = {name: [] for name in TAGGED.names}
     documents: dict[str, int] = {}
     first_rows: dict[str, int] = {}
     for number, row in enumerate(table, 1):
@@ -80,7 +76,7 @@ def _read_rows(
             read["document"].append(documents.setdefault(document, len(documents)))
     name_of = _tag_names(first_rows, names, table)
     read["tags"] = [to_iob2([name_of[tag] for tag in own]) for own in read["tags"]]
-    return Dataset(pa.table(read, schema=_SCHEMA))
+    return Dataset(pa.table(read, schema=TAGGED))
 
 
 def _tag_names(

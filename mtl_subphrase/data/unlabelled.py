@@ -4,7 +4,7 @@ from datasets import Dataset
 
 from mtl_subphrase.data.arguments import SplitArguments
 from mtl_subphrase.data.cells import join_texts
-from mtl_subphrase.data.columns import text_columns, text_reader
+from mtl_subphrase.data.columns import running_text
 from mtl_subphrase.data.corpus import split_corpus
 from mtl_subphrase.data.reading import read_labelled
 from mtl_subphrase.data.sources import Source, open_tables
@@ -13,13 +13,13 @@ from mtl_subphrase.errors import UserError
 
 
 def read_unlabelled(source: Source, options: SplitArguments, seed: int) -> list[str]:
-    """Return the training split's texts, without any that a classifier would be tested on."""
+    """Return the training split's texts, without any that a model would be tested on."""
     tables = open_tables(source, options)
     if "train" not in tables:
         raise UserError(f"The dataset has no training split, only {', '.join(tables)}.")
     table = tables["train"]
-    columns = text_columns(table, options)
-    texts = list(filter(None, map(join_texts, map(text_reader(table, columns), table))))
+    columns, read_cells = running_text(table, options)
+    texts = list(filter(None, map(join_texts, map(read_cells, table))))
     if "test" not in tables and len(table.columns) > len(columns):
         tested = _test_texts(source, options)
         texts = [text for text in texts if text not in tested]
@@ -34,6 +34,6 @@ def read_unlabelled(source: Source, options: SplitArguments, seed: int) -> list[
 def _test_texts(source: Source, options: SplitArguments) -> set[str]:
     try:
         corpus = split_corpus(read_labelled(source, options), SplitArguments(), seed=0)
-    except UserError:  # no classifier can be trained on it, so none is tested on it
+    except UserError:  # no model can be trained on it, so none is tested on it
         return set()
     return set(texts_of(corpus["test"]))

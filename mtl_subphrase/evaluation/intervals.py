@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from operator import eq
 from typing import Any
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import stats
+from sklearn.feature_extraction import DictVectorizer
 
+from mtl_subphrase.data.tags import spans_of
 from mtl_subphrase.evaluation.mistakes import as_set
 
 CONFIDENCE = 0.99
@@ -15,35 +18,49 @@ _RESAMPLES, _AT_ONCE = 2000, 100
 
 def over_rows(predicted: Sequence[Any], true: Sequence[Any], seed: int) -> dict[str, list[float]]:
     """Return each average's percentile bootstrap interval. Labels are names, or lists of them."""
+    pairs = zip(map(as_set, predicted), map(as_set, true), strict=True)
+    return _bootstrap([_outcome(a, b, a & b, a == b, 1) for a, b in pairs], seed)
+
+
+def over_sentences(
+    predicted: Sequence[Any], true: Sequence[Any], seed: int
+) -> dict[str, list[float]]:
+    """Do the same for IOB2 tags. A sentence's entities are drawn together."""
+    outcomes = []
+    for tags, true_tags in zip(predicted, true, strict=True):
+        said, meant = set(spans_of(tags)), set(spans_of(true_tags))
+        labels = ([span.label for span in spans] for spans in (said, meant, said & meant))
+        outcomes.append(_outcome(*labels, sum(map(eq, tags, true_tags)), len(tags)))
+    return _bootstrap(outcomes, seed)
+
+
+def _outcome(*parts: Any) -> tuple[Any, ...]:
+    """A row's labels as predicted, as true and as both, and how much of how much is right."""
+    return (*(tuple(sorted(labels)) for labels in parts[:3]), *parts[3:])
+
+
+def _bootstrap(rows: list[tuple[Any, ...]], seed: int) -> dict[str, list[float]]:
     # Rows with the same outcome are interchangeable, so the cost does not grow with the rows.
-    outcomes = Counter(
-        (tuple(sorted(as_set(a))), tuple(sorted(as_set(b))))
-        for a, b in zip(predicted, true, strict=True)
-    )
-    classes = sorted({name for pair in outcomes for labels in pair for name in labels})
-    column_of = {name: i for i, name in enumerate(classes)}
-    said, meant = (sparse.lil_array((len(outcomes), len(classes))) for _ in range(2))
-    for row, pair in enumerate(outcomes):
-        for matrix, labels in zip((said, meant), pair, strict=True):
-            matrix[row, [column_of[name] for name in labels]] = 1
-    said, meant = said.tocsr(), meant.tocsr()
-    is_right = np.array([a == b for a, b in outcomes])
-    shares = np.array(list(outcomes.values())) / len(true)
+    outcomes = Counter(rows)
+    *lists, right, sizes = zip(*outcomes, strict=True)
+    counter = DictVectorizer().fit(Counter(labels) for own in lists for labels in [*own, [""]])
+    said, meant, both = (counter.transform(map(Counter, own)) for own in lists)
+    shares = np.array(list(outcomes.values())) / len(rows)
 
     def averages(weights: np.ndarray) -> dict[str, np.ndarray]:
-        hits, support = weights @ said.multiply(meant), weights @ meant
+        hits, support = weights @ both, weights @ meant
         mentions = support + weights @ said
         f1 = 2 * hits / mentions.clip(1)
         return {
             "f1_macro": f1.sum(1) / (mentions > 0).sum(1).clip(1),
             "f1_micro": 2 * hits.sum(1) / mentions.sum(1).clip(1),
             "f1_weighted": (f1 * support).sum(1) / support.sum(1).clip(1),
-            "accuracy": weights @ is_right / len(true),
+            "accuracy": (weights @ right) / (weights @ sizes),
         }
 
     generator = np.random.default_rng(abs(seed))
     parts = [
-        averages(generator.multinomial(len(true), shares, _AT_ONCE))
+        averages(generator.multinomial(len(rows), shares, _AT_ONCE))
         for _ in range(_RESAMPLES // _AT_ONCE)
     ]
     tails = [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]

@@ -61,3 +61,7 @@ def _escape(text: str) -> str:
 
 def _latex(text: str) -> str:
     return printable(text).translate(str.maketrans(_LATEX))
+
+
+def usual_metric(*, for_taggers: bool) -> str:
+    return "f1_micro" if for_taggers else "f1_macro"

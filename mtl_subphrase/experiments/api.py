@@ -11,6 +11,7 @@ from mtl_subphrase.experiments.commands import experiment_for
 from mtl_subphrase.experiments.options import share_out
 from mtl_subphrase.experiments.pretraining import ARGUMENT_GROUPS, pretrain_vectors
 from mtl_subphrase.inference.classifier import Classifier
+from mtl_subphrase.inference.tagger import Tagger
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,10 @@ class Run:
     def classifier(self, **options: Any) -> Classifier:
         """Load the trained model. `options` are those of `Classifier.load`."""
         return Classifier.load(self.folder, **options)
+
+    def tagger(self, **options: Any) -> Tagger:
+        """Load the trained model of `train_ner`."""
+        return Tagger.load(self.folder, **options)
 
 
 def train(dataset: Source, **settings: Any) -> Run:

@@ -63,16 +63,18 @@ def read_grid(path: Path, output_dir: Path | None = None) -> Grid:
     if not isinstance(config.get("models"), dict):
         config["models"] = {str(name): {"model_name_or_path": name} for name in listed("models")}
     models = {str(k): _settings(v, f"the model {k}") for k, v in config["models"].items()}
-    for own in (shared, *models.values()):
-        for name in own.keys() & _KEY_OF_SETTING.keys():
-            raise UserError(f"A sweep sets {name} itself, from its key {_KEY_OF_SETTING[name]}.")
     protocols = listed("protocols", ["original"])
-    if "levels" in config and protocols == ["original"]:
+    is_original = protocols == ["original"]
+    for own in (shared, *models.values()):
+        # Without levels, `noise` is free to set the strength of `robust`.
+        for name in own.keys() & _KEY_OF_SETTING.keys() - ({"noise"} if is_original else set()):
+            raise UserError(f"A sweep sets {name} itself, from its key {_KEY_OF_SETTING[name]}.")
+    if "levels" in config and is_original:
         raise UserError(f"{path} has levels, but no noisy protocol among its protocols.")
     conditions = [
-        {"protocol": protocol, "noise": level}
+        {"protocol": protocol, **level}
         for protocol in protocols
-        for level in ([None] if protocol == "original" else listed("levels"))
+        for level in ([{}] if protocol == "original" else [{"noise": p} for p in listed("levels")])
     ]
     # Seeds outermost, so that a sweep that is cut short has every model, not every seed of one.
     axes = listed("seeds", [42]), listed("datasets"), conditions, list(models)
@@ -80,7 +82,7 @@ def read_grid(path: Path, output_dir: Path | None = None) -> Grid:
         raise UserError(f"{path} has {size:,} runs; a sweep takes from 1 to {MAX_RUNS:,}.")
     runs: dict[Path, Settings] = {}
     for seed, dataset, condition, model in product(*axes):
-        treatment = "-p".join(str(value) for value in condition.values() if value is not None)
+        treatment = "-p".join(map(str, condition.values()))
         place = folder.joinpath(*map(slug, (dataset, model, treatment, f"seed-{seed}")))
         if place in runs:
             raise UserError(f"Two runs of {path} would share {place}. Is a value listed twice?")

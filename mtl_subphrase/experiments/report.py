@@ -8,7 +8,7 @@ from pathlib import Path
 from mtl_subphrase.atomic import write_json, write_text
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.evaluation.comparison import compare
-from mtl_subphrase.evaluation.markup import TITLE_OF_METRIC
+from mtl_subphrase.evaluation.markup import TITLE_OF_METRIC, usual_metric
 from mtl_subphrase.evaluation.pages import write_page
 from mtl_subphrase.experiments import scores
 from mtl_subphrase.names import slug
@@ -20,14 +20,16 @@ def report_runs(
     runs: Iterable[str | os.PathLike[str]],
     output_dir: str | os.PathLike[str] | None = None,
     *,
-    metrics: Sequence[str] = ("f1_macro",),
+    metrics: Sequence[str] | None = None,
     baseline: str | None = None,
     latex: bool = False,
 ) -> str:
     """Return the tables as Markdown or LaTeX, and write both, with figures, into `output_dir`."""
-    if not metrics or set(metrics) - set(TITLE_OF_METRIC):
+    if metrics is not None and (not metrics or set(metrics) - set(TITLE_OF_METRIC)):
         raise UserError(f"--metric takes some of {', '.join(TITLE_OF_METRIC)}.")
     gathered = scores.gather([runs] if isinstance(runs, str | os.PathLike) else runs)
+    all_tag = all(run.get("task") == "tagging" for run in gathered)
+    metrics = metrics or [usual_metric(for_taggers=all_tag)]
     sections = [part for metric in metrics for part in compare(gathered, metric, baseline)]
     as_markdown = "\n\n".join([*(part.table.markdown() for part in sections), _LEGEND]) + "\n"
     as_latex = "\n\n".join([f"% {_LEGEND}", *(part.table.latex() for part in sections)]) + "\n"

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from mtl_subphrase.data.arguments import SPLITS, flag
 from mtl_subphrase.errors import UserError
-from mtl_subphrase.evaluation.markup import TITLE_OF_METRIC
+from mtl_subphrase.evaluation.markup import TITLE_OF_METRIC, usual_metric
 from mtl_subphrase.noise.arguments import NoiseArguments
 
 MODEL_OPTIONS = ("precision", "device", "max_windows", "batch_size")  # of `Classifier.load`
@@ -19,8 +19,10 @@ class RobustnessArguments(NoiseArguments):
         metadata={"type": float, "nargs": "+", "help": "Of p. Default: 0 0.05 0.1 0.15 0.2."},
     )
     seed: int = flag(int, "Of the typos and the intervals. Default: 0.", 0)
-    metric: str = flag(
-        str, "To draw and to gate on. Default: f1_macro.", "f1_macro", choices=[*TITLE_OF_METRIC]
+    metric: str | None = flag(
+        str,
+        "To draw and to gate on. Default: f1_macro, or f1_micro for taggers.",
+        choices=[*TITLE_OF_METRIC],
     )
     split: str | None = flag(str, "Default: as in evaluate.", choices=SPLITS)
     label_map: list[str] | None = field(
@@ -35,7 +37,12 @@ class RobustnessArguments(NoiseArguments):
 
     def __post_init__(self) -> None:
         self.levels = sorted({0.0, *map(float, self.levels)})  # flips are counted from clean text
-        if self.metric not in TITLE_OF_METRIC:
+        if self.metric not in (None, *TITLE_OF_METRIC):
             raise UserError(f"--metric takes one of {', '.join(TITLE_OF_METRIC)}.")
         if not all(0 <= p <= 1 for p in self.levels):
             raise UserError("--levels are probabilities from 0 to 1.")
+
+    def settle(self, *, for_taggers: bool) -> None:
+        self.metric = self.metric or usual_metric(for_taggers=for_taggers)
+        if for_taggers:
+            self.settle_for_taggers()

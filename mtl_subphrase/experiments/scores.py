@@ -65,6 +65,7 @@ def _run(results: dict[str, Any], folder: Path) -> Run:
     return {
         "dataset": Path(arguments["dataset"]).name,
         "model": arguments["run_name"] or encoder + " robust" * arguments.get("robust", False),
+        **({"task": results["task"]} if "task" in results else {}),
         "protocol": protocol,
         "level": 0.0 if protocol == "original" else noise["level"],
         "operations": noise.get("operations", []),

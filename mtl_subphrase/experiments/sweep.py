@@ -32,7 +32,8 @@ def run_sweep(
     All settings are checked before the first run. A run that fails does not stop the others.
     """
     grid = read_grid(Path(config), None if output_dir is None else Path(output_dir))
-    studies = {name: _checked_study(own, config) for name, own in grid.studies.items()}
+    for study in grid.studies.values():
+        _study_options(study, config)
     for settings in grid.runs:
         _, (_, protocol, method, args) = _planned(settings, grid, config)
         protocol.training_noise(0, robust=getattr(method, "robust", False))
@@ -43,7 +44,7 @@ def run_sweep(
     for number, settings in enumerate([] if dry_run else grid.runs, 1):
         logger.info("Run %d of %d: %s", number, len(grid.runs), settings["output_dir"])
         try:
-            _complete(*_planned(settings, grid, config), studies, grid)
+            _complete(*_planned(settings, grid, config), grid)
         except UserError as error:
             failures.append(f"{settings['output_dir']}: {error}")
             logger.error("This run failed. %s", error)
@@ -70,29 +71,25 @@ def _parsed(settings: Settings, groups: Any, source: object) -> tuple[Any, ...]:
     return parse("sweep", groups, [*defaults, *as_flags(own, groups, source)])
 
 
-def _checked_study(settings: Settings, source: object) -> Settings:
+def _study_options(settings: Settings, source: object, *, for_taggers: bool = False) -> Settings:
     loading = {name: settings[name] for name in MODEL_OPTIONS if name in settings}
     rest = {name: value for name, value in settings.items() if name not in loading}
     (study,) = _parsed(rest, [RobustnessArguments], source)
+    study.settle(for_taggers=for_taggers)
     study.make_noise(0, 0)
     return asdict(study) | loading
 
 
-def _complete(
-    experiment: Callable[..., Any],
-    groups: tuple[Any, ...],
-    studies: dict[str, Settings],
-    grid: Grid,
-) -> None:
+def _complete(experiment: Callable[..., Any], groups: tuple[Any, ...], grid: Grid) -> None:
     data, *_, args = groups
-    experiment(*groups)
+    is_tagger = experiment(*groups).get("task") == "tagging"
     folder = RunFolder(Path(args.output_dir))
 
     def finish() -> None:
         if not grid.keep_checkpoints:
             folder.remove_checkpoints()
-        for name, study in studies.items():
-            _study(folder.path, name, study, data)
+        for name, study in grid.studies.items():
+            _study(folder.path, name, _study_options(study, name, for_taggers=is_tagger), data)
         if not grid.keep_models:
             folder.remove_model()
 
@@ -103,5 +100,10 @@ def _study(run: Path, name: str, study: Settings, data: DataArguments) -> None:
     names = [*(field.name for field in fields(ReadingArguments)), "max_eval_samples"]
     options = study | {name: getattr(data, name) for name in names}
     stored = run / STUDIES / name / robustness.FILE_NAME
-    if not stored.exists() or read_json(stored)["arguments"] != options:
+    if not stored.exists() or _given(read_json(stored)["arguments"]) != _given(options):
         robustness.measure_robustness(run, data.dataset, stored.parent, **options)
+
+
+def _given(options: Settings) -> Settings:
+    """Leave out what is unset, so that a new option does not outdate a stored study."""
+    return {name: value for name, value in options.items() if value is not None}

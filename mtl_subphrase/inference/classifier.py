@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-import torch
 from datasets import Dataset
 from pandas import DataFrame
 from transformers import PreTrainedConfig, PreTrainedTokenizerBase
@@ -22,21 +21,16 @@ from mtl_subphrase.data.sources import Source, open_table
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.inference.decoding import Decoder, trained_settings
 from mtl_subphrase.inference.explain import Evidence, Explainer
-from mtl_subphrase.inference.predictions import Predictions, Runner, TorchRunner, predict
+from mtl_subphrase.inference.loading import is_tagger, load_runner, model_folder, window_of
+from mtl_subphrase.inference.predictions import Predictions, Runner, predict
 from mtl_subphrase.models.alphabet import Alphabet
-from mtl_subphrase.models.collator import collator_for
 from mtl_subphrase.models.composed import ComposedConfig, ComposedModel
-from mtl_subphrase.models.frozen import freeze
 from mtl_subphrase.models.multitask import MultitaskModel
-from mtl_subphrase.models.packing import longest_input
-from mtl_subphrase.models.splitter import Splitter
 from mtl_subphrase.models.windows import DocumentEncoder
 from mtl_subphrase.phrases.lexicon import FILE_NAME, Lexicon
-from mtl_subphrase.pretrained import load_config, load_tokenizer, load_trained
+from mtl_subphrase.pretrained import load_config, load_tokenizer
 
 Text: TypeAlias = str | Sequence[str | None] | None
-
-_DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16}
 
 
 @dataclass(frozen=True)
@@ -66,8 +60,6 @@ class Classifier:
     ) -> None:
         if config.num_labels == 1 or config.problem_type == "regression":
             raise UserError("This model has no classes: it predicts a number.")
-        if batch_size < 1:
-            raise UserError("--batch_size must be at least 1.")
         settings = trained_settings(config)
         self.encoder: DocumentEncoder | Alphabet
         if isinstance(config, ComposedConfig):
@@ -76,10 +68,9 @@ class Classifier:
             self.encoder = config.read_alphabet()
         else:
             config.multitask = settings
-            stated = tokenizer.model_max_length
             self.encoder = DocumentEncoder(
                 tokenizer,
-                min(stated, longest_input(config, stated)),
+                window_of(config, tokenizer),
                 settings["max_windows"] if max_windows is None else max_windows,
             )
         self.tokenizer = tokenizer
@@ -107,8 +98,8 @@ class Classifier:
         name = model_folder(model)
         config, tokenizer = load_config(name), load_tokenizer(name)
         trained_settings(config)  # refuses what is no classifier, before the weights are read
-        if precision not in _DTYPES:
-            raise UserError(f"--precision takes {' or '.join(_DTYPES)}.")
+        if is_tagger(config):
+            raise UserError(f"{model} is a tagger of named entities, not a classifier.")
         if hasattr(config, "onnx_export"):
             from mtl_subphrase.inference.onnx_runner import OnnxRunner
 
@@ -117,16 +108,7 @@ class Classifier:
             runner: Runner = OnnxRunner.load(name, config)
         else:
             model_class = ComposedModel if isinstance(config, ComposedConfig) else MultitaskModel
-            loaded = load_trained(model_class, name, config=config, dtype=_DTYPES[precision])
-            try:
-                loaded.to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
-            except (RuntimeError, AssertionError) as error:
-                raise UserError(f"Could not use --device {device}: {error}") from error
-            freeze(loaded)
-            collator = collator_for(loaded)
-            # A pass may be longer than in training, as it keeps no activations.
-            on_cpu = loaded.device.type == "cpu"
-            runner = TorchRunner(Splitter(collator, 2 * collator.cpu_tokens if on_cpu else None))
+            runner = load_runner(model_class, name, config, precision, device)
         file = cached_file(
             name,
             FILE_NAME,
@@ -219,15 +201,3 @@ class Classifier:
         return rows_to_score(
             dataset, self.origin, self.classes, self.is_multi_label, split, **options
         )
-
-
-def model_folder(model: str | os.PathLike[str]) -> str:
-    """Return the model's own folder for a run's folder, and leave a Hub id as it is."""
-    path = Path(model).expanduser()
-    for folder in (path, path / "model"):
-        if (folder / "config.json").is_file():
-            return str(folder)
-    # A mistyped path should not be sent to the Hub.
-    if path.exists() or (len(path.parts) > 1 and path.parent.exists()) or len(path.parts) > 2:
-        raise UserError(f"There is no model in {model}. Give a run's folder or a Hub id.")
-    return os.fspath(model)

@@ -8,19 +8,18 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from mtl_subphrase.errors import UserError
-from mtl_subphrase.models.composed import ComposedConfig, WordsConfig
+from mtl_subphrase.models.composed import PartsConfig, WordsConfig
 from mtl_subphrase.models.multitask import settings_of
+from mtl_subphrase.models.transformer_tagger import tagger_settings
 
 
 def trained_settings(config: Any) -> dict[str, Any]:
-    """Return what training stored with a classifier, such as `thresholds` and `data`."""
-    if isinstance(config, ComposedConfig):
+    """Return what training stored with a model, such as `thresholds` and `data`."""
+    if isinstance(config, PartsConfig):
         return vars(config)
     if isinstance(config, WordsConfig):
-        raise UserError(
-            "These are word vectors, not a classifier: train-noisy takes them as --vectors."
-        )
-    return settings_of(config)
+        raise UserError("These are word vectors, not a classifier: presets take them as --vectors.")
+    return tagger_settings(config) if hasattr(config, "tagger") else settings_of(config)
 
 
 @dataclass(frozen=True)

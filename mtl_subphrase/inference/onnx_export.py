@@ -19,7 +19,8 @@ from mtl_subphrase.data.corpus import load_corpus
 from mtl_subphrase.data.sources import Source
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.evaluation.mistakes import as_set
-from mtl_subphrase.inference.classifier import Classifier, model_folder
+from mtl_subphrase.inference.classifier import Classifier
+from mtl_subphrase.inference.loading import model_folder
 from mtl_subphrase.inference.onnx_runner import (
     FILE_NAME,
     FORMAT_VERSION,

@@ -11,6 +11,7 @@ from accelerate import PartialState
 from accelerate.utils import gather_object
 from tqdm.auto import tqdm
 
+from mtl_subphrase.errors import UserError
 from mtl_subphrase.models.collator import Document, window_lengths
 from mtl_subphrase.models.multitask import MultitaskModel
 from mtl_subphrase.models.splitter import Splitter
@@ -76,6 +77,8 @@ def predict(
     processes: PartialState | None = None,
 ) -> Predictions:
     """Run every window. Of several `processes`, each takes a share, and all return the whole."""
+    if batch_size < 1:
+        raise UserError("--batch_size must be at least 1.")
     windows: list[np.ndarray] = []
     bounds = [0]
     for document in documents:

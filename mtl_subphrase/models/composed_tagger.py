@@ -30,8 +30,8 @@ class ComposedTagger(Composed):
 
     def _add_head(self, width: int) -> None:
         self.dropout = ByteDropout(self.config.dropout)
-        self.classifier = RaggedLinear(width, self.config.num_labels)
-        self.crf = Crf(self.config.num_labels)
+        self.classifier = RaggedLinear(width, len(self.config.id2label or ()))
+        self.crf = Crf(self.classifier.out_features)
 
     def forward(
         self,

@@ -26,7 +26,7 @@ def config_for(
     max_length: int | None = None,
 ) -> ComposedConfig:
     preset = PRESETS[name]
-    limit = {
+    limit: dict[str, Any] = {
         "max_words" if preset.has_words else "max_word_length": max_length or preset.max_length
     }
     parts = _parts(preset, texts, vectors, has_words=preset.has_words, **limit)

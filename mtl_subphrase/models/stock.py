@@ -43,7 +43,7 @@ class OnStockModel(PreTrainedModel):
             kwargs.setdefault("attn_implementation", PACKED_ATTENTION)
         ours: Any = vars(cls).get("extension", cls)
         config_class: Any = type(config)
-        load = super(OnStockModel, with_stock_class(ours, config_class)).from_pretrained
+        load: Any = super(OnStockModel, with_stock_class(ours, config_class)).from_pretrained
         return load(name_or_path, config=config, **kwargs)
 
     def save_pretrained(self, *args: Any, **kwargs: Any) -> None:

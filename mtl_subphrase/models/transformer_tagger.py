@@ -1,6 +1,7 @@
 """A stock token classifier that also reads packs."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from torch import Tensor
 from transformers import MODEL_FOR_TOKEN_CLASSIFICATION_MAPPING, PreTrainedConfig
@@ -13,7 +14,18 @@ from mtl_subphrase.models.packing import packed_inputs
 from mtl_subphrase.models.stock import OnStockModel
 
 FORMAT_VERSION = 1
-_DEFAULT_SETTINGS = {"format_version": FORMAT_VERSION, "label_smoothing": 0.0, "data": None}
+_DEFAULT_SETTINGS: dict[str, Any] = {
+    "format_version": FORMAT_VERSION,
+    "label_smoothing": 0.0,
+    "data": None,
+}
+
+
+def tagger_settings(config: PreTrainedConfig) -> dict[str, Any]:
+    """Return `config.tagger`, completed with the defaults."""
+    settings = {**_DEFAULT_SETTINGS, **getattr(config, "tagger", {})}
+    refuse_newer(settings["format_version"], FORMAT_VERSION, "This model")
+    return settings
 
 
 class TransformerTagger(OnStockModel):
@@ -23,8 +35,7 @@ class TransformerTagger(OnStockModel):
     kind, settings_name = "token classifier", "tagger"
 
     def __init__(self, config: PreTrainedConfig) -> None:
-        config.tagger = {**_DEFAULT_SETTINGS, **getattr(config, "tagger", {})}
-        refuse_newer(config.tagger["format_version"], FORMAT_VERSION, "This model")
+        config.tagger = tagger_settings(config)
         super().__init__(config)
         self._use_faster_layers()
 

@@ -1,6 +1,7 @@
 """How much noise a text has, in edits."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,10 +19,18 @@ _CHARACTERS = 2000
 _PROBE = Noise(0.01)
 
 
-def edit_rate(texts: Sequence[str], noise: Noise) -> float:
-    """Return the edits a character that `noise` makes. A swap is one, and some edits cancel."""
-    starts = [text[:_CHARACTERS] for text in texts]
-    edits = sum(map(OSA.distance, starts, noise.texts(starts)))
+def edit_rate(rows: Sequence[Any], noise: Noise) -> float:
+    """Return the edits a character that `noise` makes in texts, or in lists of words.
+
+    A swap is one, and some edits cancel.
+    """
+    if rows and not isinstance(rows[0], str):
+        words = [[word[:_CHARACTERS] for word in sentence] for sentence in rows]
+        starts, noisy = list(chain(*words)), list(chain(*noise.tokens(words)))
+    else:
+        starts = [text[:_CHARACTERS] for text in rows]
+        noisy = noise.texts(starts)
+    edits = sum(map(OSA.distance, starts, noisy))
     return edits / max(1, sum(map(len, starts)))
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import razdel
 
 from mtl_subphrase.data.arguments import ReadingArguments
-from mtl_subphrase.data.table import TAGGED_COLUMNS, Row, Table
+from mtl_subphrase.data.table import TAGGED, Row, Table
 from mtl_subphrase.data.tags import Span, tags_of
 from mtl_subphrase.data.text_file import TextFile
 from mtl_subphrase.errors import UserError
@@ -35,7 +35,7 @@ def read_brat(name: str, annotations: list[Path], options: ReadingArguments) -> 
     if overlapping:
         logger.warning("Left out %d entities of %s that overlap others.", overlapping, name)
     details = {"format": "brat", "documents": len(annotations), "overlapping": overlapping}
-    return Table(name, TAGGED_COLUMNS, lambda: iter(rows), details)
+    return Table(name, TAGGED.names, lambda: iter(rows), details, TAGGED)
 
 
 def _located(text: str, path: Path, options: ReadingArguments) -> tuple[str, list[Span]]:
@@ -54,8 +54,7 @@ def _located(text: str, path: Path, options: ReadingArguments) -> tuple[str, lis
         return [
             number
             for number, parts, quote in listed
-            if "".join(reading[start:end] for _, start, end in parts).translate(_NO_SPACES)
-            != quote.translate(_NO_SPACES)
+            if _squeezed("".join(reading[a:b] for _, a, b in parts)) != _squeezed(quote)
         ]
 
     # Line ends or a byte-order mark may have changed since the offsets were counted.
@@ -71,7 +70,8 @@ def _located(text: str, path: Path, options: ReadingArguments) -> tuple[str, lis
     return text, [span for _, parts, _ in listed for span in _joined(text, parts)]
 
 
-_NO_SPACES = dict.fromkeys(i for i in range(0x3001) if chr(i).isspace())
+def _squeezed(text: str) -> str:
+    return "".join(text.split())
 
 
 def _joined(text: str, parts: list[Span]) -> list[Span]:

@@ -8,7 +8,7 @@ from itertools import islice, pairwise
 from pathlib import Path
 
 from mtl_subphrase.data.arguments import ReadingArguments
-from mtl_subphrase.data.table import TAGGED_COLUMNS, Row, Table
+from mtl_subphrase.data.table import TAGGED, Row, Table
 from mtl_subphrase.data.tags import OUTSIDE, is_marked
 from mtl_subphrase.data.text_file import TextFile
 from mtl_subphrase.errors import UserError
@@ -42,7 +42,7 @@ def read_conll_text(file: TextFile, options: ReadingArguments) -> Table:
     layout = _Layout.find(file, options)
     columns = {"word_column": layout.word + 1, "tag_column": layout.tag + 1}
     details = {"format": "CoNLL", "encoding": file.encoding, **columns}
-    return Table(str(file.path), TAGGED_COLUMNS, lambda: _sentences(file, layout), details)
+    return Table(str(file.path), TAGGED.names, lambda: _sentences(file, layout), details, TAGGED)
 
 
 def _is_tag(cell: str) -> bool:
@@ -96,7 +96,7 @@ class _Layout:
 
 
 def _chosen(given: list[str] | None, flag: str, file: TextFile, width: int) -> int | None:
-    if not given or given[0] in TAGGED_COLUMNS:
+    if not given or given[0] in TAGGED.names:
         return None
     if len(given) > 1 or not given[0].isdecimal() or not 0 < int(given[0]) <= width:
         raise UserError(f"For {file.path}, {flag} is a column's number, from 1 to {width}.")
