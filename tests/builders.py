@@ -71,7 +71,7 @@ def save_encoder(folder, model_type, *, dropout=0.0, **settings):
     return folder
 
 
-def save_subword_encoder(folder, model_type="roberta", **settings):
+def save_subword_encoder(folder, model_type="roberta", texts=None, **settings):
     """With a byte-level BPE of the sample tickets, which typos cut up as they do RoBERTa's."""
     tokenizer = make_tokenizer()
     backend = Tokenizer(models.BPE())
@@ -83,7 +83,7 @@ def save_subword_encoder(folder, model_type="roberta", **settings):
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
         show_progress=False,
     )
-    backend.train_from_iterator(load_corpus("tickets")["train"]["text"], trainer)
+    backend.train_from_iterator(texts or load_corpus("tickets")["train"]["text"], trainer)
     backend.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0), True, False)
     save_encoder(folder, model_type, vocab_size=1000, **settings)
     PreTrainedTokenizerFast(
@@ -255,3 +255,31 @@ def save_vectors(folder, kind):
     config = PretrainingConfig(alphabet=asdict(Alphabet.of("")), embedder=TINY_VECTORS[kind])
     PretrainingModel(config).save_pretrained(folder / kind)
     return folder / kind
+
+
+ENTITIES = {
+    "PER": [["Anna"], ["Boris", "Ivanov"], ["Jean-Luc"], ["Émile", "O'Hara"]],
+    "creative-work": [["Dune"], ["War", "And", "Peace"], ["M.A.S.H."]],
+}
+
+
+def make_sentences(count, seed):
+    generator, rows = random.Random(seed), {"tokens": [], "tags": []}
+    for _ in range(count):
+        words, tags = [], []
+        for _ in range(generator.randint(1, 8)):
+            if generator.random() < 0.3:
+                label = generator.choice(list(ENTITIES))
+                words += (own := generator.choice(ENTITIES[label]))
+                tags += [f"B-{label}", *[f"I-{label}"] * (len(own) - 1)]
+            else:
+                words.append(generator.choice(["we", "read", "with", "about", "today", ",", "#"]))
+                tags.append("O")
+        rows["tokens"].append(words)
+        rows["tags"].append(tags)
+    return rows
+
+
+def save_tagged_corpus(folder):
+    sizes = {"train": 161, "validation": 19, "test": 43}
+    return save_corpus(folder, **{k: make_sentences(n, n) for k, n in sizes.items()})

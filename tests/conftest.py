@@ -60,3 +60,8 @@ def hub(monkeypatch, tmp_path):
         for name in ("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"):
             monkeypatch.delenv(name, raising=False)
         yield state
+
+
+@pytest.fixture(scope="session")
+def tagged_corpus(tmp_path_factory):
+    return builders.save_tagged_corpus(tmp_path_factory.mktemp("tagged"))

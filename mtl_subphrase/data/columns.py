@@ -112,6 +112,8 @@ def text_columns(table: Table, options: ReadingArguments, usual: Sequence[str] =
         return free
     if found := find_named(table, ["text"]):
         return found
+    if is_tagged_table(table, options):
+        raise UserError(f"{table.name} holds words with entity tags, and this needs running text.")
     free = [column for column in free if _key(column) not in _LABEL]
     wordy = [column for column in free if _is_prose(_values(table, column), words=1)]
     named = [column for column in free if _key(column) in _TEXT]

@@ -38,8 +38,8 @@ class NerArguments:
         None, f"An encoder: a Hub id or a folder. Without a preset, default: {DEFAULT_ENCODER}."
     )
     max_length: int = option(256, "Tokens in an encoder's window. Every word is read in any case.")
-    robust: bool = option(False, "Train on fresh typos.")
-    restore_typos: bool = option(False, "Restore words before an encoder's tokenizer reads them.")
+    robust: bool = option(False, "Train on fresh typos; an encoder also restores words.")
+    restore_typos: bool | None = option(None, "That second part alone. Default: as --robust.")
 
     def __post_init__(self) -> None:
         if self.preset is None:
@@ -52,6 +52,11 @@ class NerArguments:
             raise UserError("--restore_typos is for an encoder, not for a preset.")
         if self.vectors and not (self.preset and TAGGER_PRESETS[self.preset].vectors):
             raise UserError("--vectors is for the word2vec and fasttext presets.")
+
+    @property
+    def restores(self) -> bool:
+        wanted = self.robust if self.restore_typos is None else self.restore_typos
+        return wanted and not self.preset
 
 
 ARGUMENT_GROUPS = (DataArguments, ProtocolArguments, NerArguments, TaggerRunArguments)
@@ -86,7 +91,7 @@ def train_tagger(
             vectors = choose_vectors(file, method.preset, preset, list(texts_of(train)), args)
             return [PresetCandidate(conditions, method.preset, vectors, origin)]
         settings = {"data": origin, "label_smoothing": args.label_smoothing_factor}
-        encoder = str(method.model_name_or_path), method.max_length, method.restore_typos
+        encoder = str(method.model_name_or_path), method.max_length, method.restores
         return [TransformerCandidate(conditions, *encoder, settings)]
 
     return run(
@@ -96,6 +101,6 @@ def train_tagger(
         data,
         protocol,
         method,
-        noise={**conditions.description, "restores_typos": method.restore_typos},
+        noise={**conditions.description, "restores_typos": method.restores},
         marks={"vectors": mark_of(file)} if file else {},
     )

@@ -16,6 +16,7 @@ from transformers import PreTrainedConfig, PreTrainedModel
 from mtl_subphrase.data.corpus import class_names
 from mtl_subphrase.data.splits import texts_of
 from mtl_subphrase.data.tags import tag_names, tags_of
+from mtl_subphrase.errors import UserError
 from mtl_subphrase.evaluation.entity_cases import entity_cases
 from mtl_subphrase.evaluation.metrics import AVERAGES, entity_scores
 from mtl_subphrase.experiments.preparation import prepare_encoder
@@ -24,7 +25,7 @@ from mtl_subphrase.inference.predictions import Predictions
 from mtl_subphrase.layers.losses import IGNORE, cross_entropy
 from mtl_subphrase.models.collator import Document
 from mtl_subphrase.models.composition import compose, tagger_config_for
-from mtl_subphrase.models.sentences import Sentence, SentenceEncoder, natural_spacing, targets
+from mtl_subphrase.models.sentences import Sentence, SentenceEncoder, SpellingEncoder, natural_spacing, targets
 from mtl_subphrase.models.transformer_tagger import TransformerTagger
 from mtl_subphrase.models.vectors.embedder import Pretrained
 from mtl_subphrase.noise.protocols import Conditions
@@ -33,6 +34,7 @@ from mtl_subphrase.training.batches import FreshDocuments, TrainingDocuments
 
 # A file without sentence breaks would otherwise be one step, and would not fit in memory.
 _WORDS_IN_A_TRAINING_ROW = 200
+_MOST_TYPES_FOR_A_CRF = 200  # its cost grows with their square
 
 
 class TaggerCandidate(ABC):
@@ -59,8 +61,8 @@ class TaggerCandidate(ABC):
     def save_companions(self, folder: Path) -> None: ...
 
     @abstractmethod
-    def _encode(self, sentences: Sequence[Sentence], as_raw: Sequence[bool]) -> list[Any]:
-        """Return documents with `owners`. Those `as_raw` are spaced as raw text would be."""
+    def _encode(self, sentences: Sequence[Sentence], as_raw: Sequence[bool] | None) -> list[Any]:
+        """Return documents with `owners`. In training, some are spaced `as_raw` text is."""
 
     def describe(self) -> dict[str, Any]:
         return {"task": "tagging"}
@@ -79,7 +81,7 @@ class TaggerCandidate(ABC):
         return self._split(split)
 
     def _draw(self, split: str, rows: Sequence[int], epoch: int = 0) -> list[dict[str, Any]]:
-        as_raw = [split == "train" and (row + epoch) % 3 == 0 for row in rows]
+        as_raw = [(row + epoch) % 3 == 0 for row in rows] if split == "train" else None
         documents = self._encode(self.conditions.tokens(split, rows, epoch), as_raw)
         for document, row in zip(documents, rows, strict=True):
             ids = np.array([self.ids.get(tag, 0) for tag in self._tags(split)[row]])
@@ -120,6 +122,11 @@ class PresetCandidate(TaggerCandidate):
         self, conditions: Conditions, preset: str, vectors: Pretrained | None, origin: Any
     ) -> None:
         super().__init__(conditions)
+        if (types := len(self.names) // 2) > _MOST_TYPES_FOR_A_CRF:
+            raise UserError(
+                f"The data has {types:,} entity types, and a preset takes {_MOST_TYPES_FOR_A_CRF}. "
+                "Check --label_column, or train an encoder."
+            )
         self.name, self.vectors = preset, vectors
         texts = list(texts_of(conditions.corpus["train"]))
         self.config, self.vocabulary = tagger_config_for(preset, texts, vectors)
@@ -131,8 +138,10 @@ class PresetCandidate(TaggerCandidate):
         vectors = self.vectors and self.vectors.describe()
         return {**super().describe(), "preset": self.name, "vectors": vectors}
 
-    def _encode(self, sentences: Sequence[Sentence], as_raw: Sequence[bool]) -> list[Any]:
-        return self.alphabet.encode_words(sentences)  # it finds the same units in any spacing
+    def _encode(self, sentences: Sequence[Sentence], as_raw: Sequence[bool] | None) -> list[Any]:
+        encoder = SpellingEncoder(self.alphabet)
+        # A CRF learns from whole rows.
+        return (replace(encoder, room=None) if as_raw else encoder).encode_words(sentences)
 
     def new_model(self) -> PreTrainedModel:
         return compose(self.config, self.vectors, self.vocabulary).for_checkpoints()
@@ -164,11 +173,11 @@ class TransformerCandidate(TaggerCandidate):
         self._label(self.config)
         self.encoder = SentenceEncoder(tokenizer, max_length)
 
-    def _encode(self, sentences: Sequence[Sentence], as_raw: Sequence[bool]) -> list[Any]:
+    def _encode(self, sentences: Sequence[Sentence], as_raw: Sequence[bool] | None) -> list[Any]:
         # RoBERTa has other tokens for punctuation without a space, and must learn those too.
         glued = [
-            natural_spacing(words) if is_raw else [False] * len(words)
-            for words, is_raw in zip(sentences, as_raw, strict=True)
+            natural_spacing(words) if as_raw and as_raw[i] else [False] * len(words)
+            for i, words in enumerate(sentences)
         ]
         return self.encoder.encode_words(sentences, glued)
 

@@ -24,7 +24,7 @@ from mtl_subphrase.inference.loading import is_tagger, load_runner, model_folder
 from mtl_subphrase.inference.predictions import Runner, predict
 from mtl_subphrase.models.alphabet import Alphabet
 from mtl_subphrase.models.composed_tagger import ComposedTagger, ComposedTaggerConfig
-from mtl_subphrase.models.sentences import Sentence, SentenceEncoder, first_units
+from mtl_subphrase.models.sentences import Sentence, SentenceEncoder, SpellingEncoder, first_units
 from mtl_subphrase.models.transformer_tagger import TransformerTagger
 from mtl_subphrase.noise.words import WITHOUT_SPACES
 from mtl_subphrase.pretrained import load_config, load_tokenizer
@@ -71,8 +71,8 @@ class Tagger:
     ) -> None:
         self.types = entity_types(config)
         self.origin = Origin.from_dict(trained_settings(config)["data"])
-        self.encoder: Alphabet | SentenceEncoder = (
-            config.read_alphabet()
+        self.encoder: SpellingEncoder | SentenceEncoder = (
+            SpellingEncoder(config.read_alphabet())
             if isinstance(config, ComposedTaggerConfig)
             else SentenceEncoder(tokenizer, window_of(config, tokenizer))
         )
@@ -103,8 +103,8 @@ class Tagger:
     def predict(self, texts: str | Iterable[str | None]) -> list[list[Entity]]:
         """Return the entities of each raw text, in order."""
         given = [texts] if isinstance(texts, str) else list(texts)
-        if any(isinstance(text, list | tuple) for text in given):
-            raise UserError("predict takes texts. For lists of words, use tag.")
+        if hasattr(texts, "columns") or any(isinstance(x, list | tuple | dict) for x in given):
+            raise UserError("predict takes texts, such as one column. For lists of words, use tag.")
         raw = list(map(as_text, given))
         places = [[word.span() for word in _WORD.finditer(text)] for text in raw]
         sentences = [[clean(t[a:b]) for a, b in own] for t, own in zip(raw, places, strict=True)]

@@ -97,25 +97,11 @@ class Alphabet:
 
         They are the stock tokenizer's, which would take longer than a training step.
         """
-        tokens, bounds = self._all_tokens(texts)
+        tokens, bounds = self.encode_end_to_end(texts)
         return [{"input_ids": tokens[a:b]} for a, b in pairwise(bounds.tolist())]
 
-    def encode_words(
-        self, sentences: Sequence[Sequence[str]], glued: object = None
-    ) -> list[dict[str, Any]]:
-        """Do as `SentenceEncoder` does. What is `glued` must be apart for this alphabet too."""
-        tokens, bounds = self._all_tokens(list(chain.from_iterable(sentences)))
-        units = np.diff(np.searchsorted(np.flatnonzero(tokens & 1), bounds))
-        documents = []
-        for a, b in pairwise(accumulate(map(len, sentences), initial=0)):
-            owners = np.arange(b - a).repeat(units[a:b])
-            # A model reads an empty sentence as one empty word.
-            own = {"owners": owners if len(owners) else np.array([-1])}
-            documents.append({"input_ids": tokens[bounds[a] : bounds[b]], **own})
-        return documents
-
-    def _all_tokens(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        """Return the texts' tokens end to end, and each text's bounds."""
+    def encode_end_to_end(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Return the same tokens in one array, and the texts' bounds in it."""
         parts, batch, size = [], [], 0
         for text in texts:
             batch.append(text := unicodedata.normalize("NFC", text))

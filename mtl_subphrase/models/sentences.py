@@ -7,13 +7,15 @@ document's `owners` give the word of each unit, or -1 for a unit that only lends
 import math
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from dataclasses import dataclass
+from itertools import accumulate, chain, pairwise
 from typing import Any
 
 import numpy as np
 from transformers import PreTrainedTokenizerBase
 
 from mtl_subphrase.layers.losses import IGNORE
+from mtl_subphrase.models.alphabet import Alphabet
 from mtl_subphrase.models.windows import DocumentEncoder
 
 Sentence = Sequence[str]
@@ -50,15 +52,50 @@ class SentenceEncoder(DocumentEncoder):
     def _parts(self, tokens: np.ndarray) -> list[np.ndarray]:
         if len(tokens) <= self.room:
             return [tokens]
-        margin = self.room // 8
         context = tokens.copy()
         context[:, 1:] = -1
-        count = math.ceil(len(tokens) / (self.room - 2 * margin))
-        bounds = np.arange(count + 1) * len(tokens) // count
         return [
-            np.concatenate([context[max(0, a - margin) : a], tokens[a:b], context[b : b + margin]])
-            for a, b in pairwise(bounds)
+            np.concatenate([context[before:a], tokens[a:b], context[b:after]])
+            for before, a, b, after in _overlapping(len(tokens), self.room)
         ]
+
+
+@dataclass(frozen=True)
+class SpellingEncoder:
+    """The same for a composed tagger, whose windows of `room` units only keep memory in bounds."""
+
+    alphabet: Alphabet
+    room: int | None = 4096
+
+    def encode_words(
+        self, sentences: Sequence[Sentence], glued: object = None
+    ) -> list[dict[str, Any]]:
+        """Spacing makes no difference, as long as no two `glued` words are both letters."""
+        tokens, bounds = self.alphabet.encode_end_to_end(list(chain.from_iterable(sentences)))
+        units = np.diff(np.searchsorted(np.flatnonzero(tokens & 1), bounds))
+        return [
+            self._document(tokens[bounds[a] : bounds[b]], np.arange(b - a).repeat(units[a:b]))
+            for a, b in pairwise(accumulate(map(len, sentences), initial=0))
+        ]
+
+    def _document(self, tokens: np.ndarray, owners: np.ndarray) -> dict[str, Any]:
+        if self.room is None or len(owners) <= self.room:
+            # A model reads an empty sentence as one empty word.
+            return {"input_ids": tokens, "owners": owners if len(owners) else np.array([-1])}
+        starts, parts, own = np.append(np.flatnonzero(tokens & 1), len(tokens)), [], []
+        for before, a, b, after in _overlapping(len(owners), self.room):
+            parts.append(tokens[starts[before] : starts[after]])
+            own.append(np.pad(owners[a:b], (a - before, after - b), constant_values=-1))
+        windows = tuple(map(len, parts))
+        return {"input_ids": np.hstack(parts), "windows": windows, "owners": np.hstack(own)}
+
+
+def _overlapping(length: int, room: int) -> list[tuple[int, int, int, int]]:
+    """Return where each window starts, where its own part starts and ends, and where it ends."""
+    margin = room // 8
+    count = math.ceil(length / (room - 2 * margin))
+    bounds = [i * length // count for i in range(count + 1)]
+    return [(max(0, a - margin), a, b, min(length, b + margin)) for a, b in pairwise(bounds)]
 
 
 def natural_spacing(words: Sentence) -> list[bool]:

@@ -13,3 +13,5 @@ models:
   fresh typos: {robust: true, noise: 0.2, restore_typos: false}
   fresh typos and restored words: {robust: true, noise: 0.2, restore_typos: true}
   plain: {}
+robustness:
+  replace: {levels: [0.1, 0.2], split: validation, precision: bf16}

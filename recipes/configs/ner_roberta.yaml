@@ -1,13 +1,16 @@
-# RoBERTa-base on CoNLL-03, with and without --robust.
+# One RoBERTa-base tagger for CoNLL-03 at the slides' replacement rates.
 #   mtl-subphrase sweep recipes/configs/ner_roberta.yaml
 #   mtl-subphrase report runs/ner_roberta
 command: train-ner
 datasets: [conll2003]
 seeds: [0]
-settings:
-  model_name_or_path: FacebookAI/roberta-base
-  num_train_epochs: 4
-  learning_rate: 5.0e-5
-  num_threads: 1
 models:
-  RoBERTa: {}
+  RoBERTa robust:
+    model_name_or_path: FacebookAI/roberta-base
+    robust: true
+    noise: 0.2
+    num_train_epochs: 6
+    learning_rate: 5.0e-5
+    num_threads: 1
+robustness:
+  replace: {levels: [0.1, 0.2], precision: bf16}

@@ -10,7 +10,7 @@ import pytest
 from sklearn.datasets import _twenty_newsgroups
 
 from mtl_subphrase import UserError, load_corpus
-from mtl_subphrase.data import catalogue, download
+from mtl_subphrase.data import catalogue, download, upstream_tagged
 from mtl_subphrase.data import upstream as recipes
 from tests.builders import make_rows, save_corpus
 from tests.servers import serve
@@ -44,6 +44,45 @@ def test_download_equals_the_reference_copy(name, upstream, corpora, monkeypatch
         assert all(ours == theirs for ours, theirs in unequal)
         # One abstract has a double space that its source does not tell from a line break.
         assert len(unequal) == ((name, split) == ("ohsumed", "train"))
+
+
+@pytest.mark.parametrize("name", ["wnut17", "europeana_fr"])
+def test_tagged_download_equals_the_reference_copy(name, upstream, corpora, monkeypatch):
+    with serve(lambda method, path, *_: (200, upstream[path[1:]])) as address:
+        monkeypatch.setenv("MTL_SUBPHRASE_MIRROR", address)
+        tables = read_named(name)
+    for file in (corpora / name).iterdir():
+        assert (
+            tables[file.stem].drop_columns("document").to_pylist()
+            == pq.read_table(file).to_pylist()
+        )
+
+
+def test_conll2003_becomes_iob2(monkeypatch):
+    content = b"-DOCSTART- -X- O O\n\nAnn NNP I-NP I-PER\nleft VBD I-VP O\n"
+    for name in ("eng.train", "eng.testa", "eng.testb"):
+        monkeypatch.setitem(upstream_tagged._CHECKSUMS, name, hashlib.sha256(content).hexdigest())
+    with serve(lambda *_: (200, content)) as address:
+        monkeypatch.setenv("MTL_SUBPHRASE_MIRROR", address)
+        corpus = load_corpus("conll2003")
+    assert [split["tags"][:] for split in corpus.values()] == [[["B-PER", "O"]]] * 3
+
+
+def test_collection5_comes_out_of_an_archive(monkeypatch):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+        for i in range(5):
+            for name, text in ((f"{i}.txt", f"{i}\nАнна"), (f"{i}.ann", "T1\tPER 3 7\tАнна\n")):
+                for folder in ("Persons-1000/Collection5", "other"):
+                    member = tarfile.TarInfo(f"root/data/ru/{folder}/{name}")
+                    member.size = len(text.encode())
+                    archive.addfile(member, io.BytesIO(text.encode()))
+    with serve(lambda *_: (200, buffer.getvalue())) as address:
+        monkeypatch.setenv("MTL_SUBPHRASE_MIRROR", address)
+        with pytest.raises(UserError, match=r"should have.*tokens and tags"):
+            read_named("collection5")
+        monkeypatch.setattr(upstream_tagged, "_COLLECTION5_SIZE", {"documents": 5, "entities": 5})
+        assert read_named("collection5")["test"]["tokens"].to_pylist() == [["4"], ["Анна"]]
 
 
 def test_a_bad_second_file_leaves_nothing_and_a_retry_works(monkeypatch, tmp_path):

@@ -25,16 +25,17 @@ def read_conll(path: Path, options: ReadingArguments) -> Table:
 
 
 def is_conll(file: TextFile, options: ReadingArguments) -> bool:
-    """Tell whether most lines are single words, with a tag in the same place."""
+    """Tell whether most lines have as many cells, and a tag in the same place."""
     if options.header_row is not None:
         return False
-    head = [line for line in _head(file) if line]
-    rows = [cells for cells in head if not any(" " in cell for cell in cells)]
-    tags = Counter(
-        (len(cells), i) for cells in rows for i, cell in enumerate(cells) if _is_tag(cell)
-    )
-    return any(OUTSIDE in cells for cells in rows) and any(
-        width > 1 and count > len(head) / 2 for (width, _), count in tags.items()
+    lines = _head(file)
+    rows = list(filter(None, map(_cells, lines)))
+    # Texts and their classes could happen to line up, but would have no sentence breaks.
+    if len(rows) == len(lines) and 2 * sum(" " in x and "\t" in x for x in lines) > len(lines):
+        return False
+    tags = Counter((len(row), i) for row in rows for i, cell in enumerate(row) if _is_tag(cell))
+    return any(OUTSIDE in row for row in rows) and any(
+        width > 1 and count > len(rows) / 2 for (width, _), count in tags.items()
     )
 
 
@@ -50,17 +51,13 @@ def _is_tag(cell: str) -> bool:
 
 
 def _cells(line: str) -> list[str]:
-    """Only between tabs can a word hold spaces. Other kinds of space are always a word's own."""
-    if not (line := line.rstrip(" \t\r\n\x1a")):
-        return []
-    if "\t" in line:
-        return [cell.strip(" ") for cell in re.split("\t+", line)]
-    return list(filter(None, line.split(" ")))
+    """Cut at tabs and plain spaces. Other kinds of space are a word's own."""
+    return list(filter(None, line.rstrip("\r\n\x1a").replace("\t", " ").split(" ")))
 
 
-def _head(file: TextFile) -> list[list[str]]:
+def _head(file: TextFile) -> list[str]:
     lines = islice(file, _HEAD_LINES)
-    return [_cells(x) for x in lines if not (_NEW_DOCUMENT.match(x) or _SETTING.match(x))]
+    return [line for line in lines if not (_NEW_DOCUMENT.match(line) or _SETTING.match(line))]
 
 
 @dataclass(frozen=True)
@@ -72,7 +69,7 @@ class _Layout:
 
     @classmethod
     def find(cls, file: TextFile, options: ReadingArguments) -> "_Layout":
-        head = list(filter(None, _head(file)))
+        head = list(filter(None, map(_cells, _head(file))))
         if not head:
             raise UserError(f"{file.path} is empty.")
         # Lines with a tag first, so that faulty ones do not set the rule even in a short file.
@@ -158,8 +155,9 @@ def _sentences(file: TextFile, layout: _Layout) -> Iterator[Row]:
 
 
 def _mended(cells: list[str], line: str, layout: _Layout) -> list[str]:
-    """Allow for a word that is itself a space, and for spaces mixed with tabs."""
-    if line[0] == " " and len(cells) == layout.width - 1 and layout.word == 0:
-        return ["", *cells]
-    mixed = _cells(line.replace("\t", " "))
-    return mixed if len(mixed) == layout.width else cells
+    """Allow for a word that is empty or, between tabs, holds spaces."""
+    tabbed = [cell.strip(" ") for cell in line.rstrip(" \t\r\n").split("\t")]
+    if len(tabbed) == layout.width:
+        return tabbed
+    is_blank = line[0] in " \t" and len(cells) == layout.width - 1 and layout.word == 0
+    return ["", *cells] if is_blank else cells

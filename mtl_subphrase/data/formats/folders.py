@@ -38,7 +38,7 @@ def read_folder(folder: Path, options: ReadingArguments) -> dict[str, Table]:
             parts[SPLIT_OF_NAME[match[1]]].append(path)
         elif not SPLIT_OF_NAME.keys().isdisjoint(re.split(r"[\W_]", path.name.lower())):
             near_misses.append(path.name)
-    if not parts and any(path.suffix == ".testb" for path in _entries(folder)):
+    if not parts and sum(path.suffix == ".testb" for path in _entries(folder)) == 1:
         near_misses = []
         for path in _entries(folder):
             if path.suffix in _SPLIT_OF_SUFFIX:
@@ -81,7 +81,10 @@ def _files(folder: Path) -> Iterator[Path]:
 
 
 def _read_texts(folder: Path, options: ReadingArguments, may_be_unlabelled: bool = False) -> Table:
-    if annotations := [path for path in _files(folder) if path.suffix == ".ann"]:
+    paths = list(_files(folder))
+    if annotations := [path for path in paths if path.suffix == ".ann"]:
+        if (bare := sum(path.suffix == ".txt" for path in paths) - len(annotations)) > 0:
+            logger.warning("Passed over %d texts in %s that have no .ann file.", bare, folder)
         return read_brat(str(folder), annotations, options)
     entries = _entries(folder)
     labelled = [(path, own.name) for own in entries if own.is_dir() for path in _files(own)]
