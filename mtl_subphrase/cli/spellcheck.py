@@ -52,7 +52,7 @@ def main(argv: Sequence[str]) -> None:
 
 def _texts(source: str, reading: ReadingArguments) -> Iterable[str]:
     from mtl_subphrase.data.cells import join_texts
-    from mtl_subphrase.data.columns import text_columns, text_reader
+    from mtl_subphrase.data.columns import running_text
     from mtl_subphrase.data.rewriting import is_table, lines_of
     from mtl_subphrase.data.sources import open_tables
 
@@ -61,5 +61,5 @@ def _texts(source: str, reading: ReadingArguments) -> Iterable[str]:
     return (
         join_texts(cells)
         for table in open_tables(source, reading).values()
-        for cells in map(text_reader(table, text_columns(table, reading)), table)
+        for cells in map(running_text(table, reading)[1], table)
     )

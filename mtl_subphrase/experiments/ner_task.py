@@ -25,7 +25,13 @@ from mtl_subphrase.inference.predictions import Predictions
 from mtl_subphrase.layers.losses import IGNORE, cross_entropy
 from mtl_subphrase.models.collator import Document
 from mtl_subphrase.models.composition import compose, tagger_config_for
-from mtl_subphrase.models.sentences import Sentence, SentenceEncoder, SpellingEncoder, natural_spacing, targets
+from mtl_subphrase.models.sentences import (
+    Sentence,
+    SentenceEncoder,
+    SpellingEncoder,
+    natural_spacing,
+    targets,
+)
 from mtl_subphrase.models.transformer_tagger import TransformerTagger
 from mtl_subphrase.models.vectors.embedder import Pretrained
 from mtl_subphrase.noise.protocols import Conditions

@@ -20,7 +20,7 @@ from mtl_subphrase.data.sources import Source
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.evaluation.mistakes import as_set
 from mtl_subphrase.inference.classifier import Classifier
-from mtl_subphrase.inference.loading import model_folder
+from mtl_subphrase.inference.loading import is_tagger, model_folder
 from mtl_subphrase.inference.onnx_runner import (
     FILE_NAME,
     FORMAT_VERSION,
@@ -63,6 +63,8 @@ def export_onnx(
     config = load_config(name)
     if hasattr(config, "onnx_export"):
         raise UserError(f"{name} is an export already. Give the model that it was made from.")
+    if is_tagger(config):
+        raise UserError(f"{name} tags entities. Taggers have no export to ONNX.")
     if isinstance(config, WordsConfig):
         raise UserError(
             f"{name} works on words as strings, which ONNX cannot. Export a transformer."

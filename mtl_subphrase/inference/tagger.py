@@ -22,7 +22,6 @@ from mtl_subphrase.inference.decoding import trained_settings
 from mtl_subphrase.inference.entities import find_spans
 from mtl_subphrase.inference.loading import is_tagger, load_runner, model_folder, window_of
 from mtl_subphrase.inference.predictions import Runner, predict
-from mtl_subphrase.models.alphabet import Alphabet
 from mtl_subphrase.models.composed_tagger import ComposedTagger, ComposedTaggerConfig
 from mtl_subphrase.models.sentences import Sentence, SentenceEncoder, SpellingEncoder, first_units
 from mtl_subphrase.models.transformer_tagger import TransformerTagger

@@ -9,8 +9,8 @@ models:
     model_name_or_path: FacebookAI/roberta-base
     robust: true
     noise: 0.2
-    num_train_epochs: 6
-    learning_rate: 5.0e-5
+    num_train_epochs: 2
+    learning_rate: 8.0e-5
     num_threads: 1
 robustness:
-  replace: {levels: [0.1, 0.2], precision: bf16}
+  replace: {levels: [0.1, 0.2]}

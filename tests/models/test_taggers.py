@@ -111,7 +111,8 @@ def test_a_transformer_equals_the_padded_stock_model(kind, device, tmp_path):
     assert not isinstance(stock, TransformerTagger)
     documents = [{k: d[k] for k in ("input_ids", "tags")} for d in make_documents([5, 40, 2, 17])]
     collator = collator_for(model)
-    assert ("pack" in (batch := collator(documents))) == (kind != "electra")
+    batch = collator(documents)
+    assert ("pack" in batch) == (kind != "electra")
     ours = model(**batch)
     columns = {
         name: torch.nn.utils.rnn.pad_sequence(
