@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from mtl_subphrase.experiments.api import Run as Run
     from mtl_subphrase.experiments.api import pretrain as pretrain
     from mtl_subphrase.experiments.api import train as train
+    from mtl_subphrase.experiments.api import train_gcn as train_gcn
     from mtl_subphrase.experiments.api import train_ner as train_ner
     from mtl_subphrase.experiments.report import report_runs as report_runs
     from mtl_subphrase.experiments.robustness import measure_robustness as measure_robustness
@@ -59,6 +60,7 @@ _MODULE_OF = {
     "report_runs": "experiments.report",
     "run_sweep": "experiments.sweep",
     "train": "experiments.api",
+    "train_gcn": "experiments.api",
     "train_ner": "experiments.api",
 }
 __all__ = list(_MODULE_OF)

@@ -1,8 +1,15 @@
-"""Users' names for things, for paths and titles."""
+"""Names for things, for paths and titles."""
 
 import re
 from pathlib import Path
 from typing import Any
+
+LINEAR = "TF-IDF and SVM"
+TRANSDUCTIVE = (
+    "This model is transductive: the validation and test texts of its dataset, without their "
+    "labels, were in the graph that it was trained on. New texts only read from that graph, so "
+    "they may score lower."
+)
 
 
 def slug(name: object) -> str:
@@ -12,4 +19,5 @@ def slug(name: object) -> str:
 
 def model_name(arguments: dict[str, Any]) -> str:
     """Return a run's preset, or its encoder without the path."""
-    return arguments.get("preset") or Path(arguments["model_name_or_path"]).name
+    name = arguments.get("preset") or Path(arguments["model_name_or_path"]).name
+    return name + " GCN" * ("gcn_weight" in arguments)

@@ -14,6 +14,7 @@ from mtl_subphrase.errors import UserError, printable
 _COMMANDS = {
     "inspect": "show how a dataset is read, and what is in it",
     "train": "train a classifier that also tags class phrases",
+    "train-gcn": "train RoBERTaGCN, the paper's transductive baseline",
     "train-noisy": "train one of the typo study's six small classifiers",
     "train-ner": "train a tagger of named entities: a small network with a CRF, or a transformer",
     "pretrain": "train fastText, word2vec, RoVe or ELMo vectors on unlabelled text",

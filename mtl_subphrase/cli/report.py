@@ -16,12 +16,13 @@ def main(argv: Sequence[str]) -> None:
         choices=[*TITLE_OF_METRIC],
         help="default: f1_macro, or f1_micro for taggers",
     )
-    add("--baseline", help="a model's name: show how much of its loss to typos others win back")
+    add("--baseline", help="a model's name: show the others' gains over it, also under typos")
+    add("--parts", action="store_true", help="also show models without their last adjustments")
     add("--latex", action="store_true", help="print LaTeX, not Markdown")
     add("--output_dir", help="write Markdown, LaTeX, SVG figures, a page and scores.json there")
     options = parser.parse_args(argv)
 
     from mtl_subphrase.experiments.report import report_runs
 
-    settings = {"metrics": options.metric, "baseline": options.baseline, "latex": options.latex}
-    print(report_runs(options.runs, options.output_dir, **settings), end="")
+    settings = {name: getattr(options, name) for name in ("baseline", "parts", "latex")}
+    print(report_runs(options.runs, options.output_dir, metrics=options.metric, **settings), end="")

@@ -10,6 +10,7 @@ from accelerate import PartialState
 from mtl_subphrase.cli.tables import class_table, phrase_table, table
 from mtl_subphrase.evaluation.metrics import AVERAGES
 from mtl_subphrase.experiments.options import parse
+from mtl_subphrase.names import LINEAR, TRANSDUCTIVE, model_name
 from mtl_subphrase.phrases.lexicon import Lexicon
 
 Results = dict[str, Any]
@@ -42,13 +43,19 @@ def classifier_summary(results: Results, model: Path) -> list[str]:
             (c["n"], *(c["validation"][name] for name in AVERAGES)) for c in results["candidates"]
         ]
         sections.append(table(("validation at n", *AVERAGES), rows))
-    header = [results.get("preset") or f"n={results['n']}", *AVERAGES]
+    header = [
+        f"n={results['n']}" if "n" in results else model_name(results["arguments"]),
+        *AVERAGES,
+    ]
     averages = [[split, *(results[split][name] for name in AVERAGES)] for split in splits]
     if "tagging" in test:
         header.append("tagging_f1")
         for row in averages:
             row.append(results[row[0]]["tagging"]["f1"])
-    sections.append(table(header, averages))
+    if "linear" in results:
+        scores = (results["linear"]["test"][name] for name in AVERAGES)
+        averages.append([f"test, {LINEAR}", *scores, *["-"] * ("tagging" in test)])
+    sections += [table(header, averages), *[TRANSDUCTIVE] * ("transductive" in results)]
     return [*sections, where_to_look(model)]
 
 

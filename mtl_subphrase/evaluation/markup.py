@@ -53,7 +53,7 @@ def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 def _escape(text: str) -> str:
     """Keep a name from acting as Markdown or HTML. A plain aside in brackets stays readable."""
     return re.sub(
-        r" \([a-z\d ,]+\)|([^\w .,;=%±-]|_)",
+        r" \([a-z\d ,]+\)|([^\w .,;=%±+-]|_)",
         lambda match: f"&#{ord(match[1])};" if match[1] else match[0],
         text,
     )

@@ -7,7 +7,7 @@ from typing import Any
 from mtl_subphrase.evaluation import charts
 from mtl_subphrase.evaluation.charts import Chart, Series
 from mtl_subphrase.evaluation.pages import write_page
-from mtl_subphrase.names import model_name
+from mtl_subphrase.names import LINEAR, TRANSDUCTIVE, model_name
 from mtl_subphrase.phrases.lexicon import Lexicon
 
 _PHRASES_SHOWN = 8
@@ -26,6 +26,8 @@ def write_report(path: Path, results: dict[str, Any], lexicon: Lexicon | None) -
         learning_curves=_learning_curves(results["train"]["history"]),
         size_chart=_size_chart(classes),
         pieces=_pieces,
+        linear_name=LINEAR,
+        transductive=TRANSDUCTIVE,
     )
 
 

@@ -43,6 +43,11 @@ def train_ner(dataset: Source, **settings: Any) -> Run:
     return _run(*experiment_for(settings, "train-ner"), dataset, settings)
 
 
+def train_gcn(dataset: Source, **settings: Any) -> Run:
+    """Do what `mtl-subphrase train-gcn` does. Its scores are transductive."""
+    return _run(*experiment_for(settings, "train-gcn"), dataset, settings)
+
+
 def pretrain(dataset: Source, *, preset: str, **settings: Any) -> Run:
     """Do what `mtl-subphrase pretrain` does. The run's folder can be `train`'s `vectors`."""
     return _run(ARGUMENT_GROUPS, pretrain_vectors, dataset, {"preset": preset, **settings})

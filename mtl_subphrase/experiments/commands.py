@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 from mtl_subphrase.errors import UserError
-from mtl_subphrase.experiments import multitask, ner, noisy
+from mtl_subphrase.experiments import gcn, multitask, ner, noisy
 from mtl_subphrase.models.presets import TAGGER_PRESETS
 
 Experiment: TypeAlias = tuple[tuple[Any, ...], Callable[..., dict[str, Any]]]
 
 _EXPERIMENTS: dict[str, Experiment] = {
     "train": (multitask.ARGUMENT_GROUPS, multitask.train_multitask),
+    "train-gcn": (gcn.ARGUMENT_GROUPS, gcn.train_gcn),
     "train-noisy": (noisy.ARGUMENT_GROUPS, noisy.train_noisy),
     "train-ner": (ner.ARGUMENT_GROUPS, ner.train_tagger),
 }

@@ -41,7 +41,6 @@ class Grid:
     studies: dict[str, Settings]
     keep_checkpoints: bool
     keep_models: bool
-    command: str | None
 
 
 def read_grid(path: Path, output_dir: Path | None = None) -> Grid:
@@ -60,6 +59,7 @@ def read_grid(path: Path, output_dir: Path | None = None) -> Grid:
 
     folder = output_dir or Path(str(config.get("output_dir") or f"runs/{path.stem}"))
     shared = _settings(config.get("settings"), "settings")
+    shared |= {"command": config["command"]} if "command" in config else {}
     if not isinstance(config.get("models"), dict):
         config["models"] = {str(name): {"model_name_or_path": name} for name in listed("models")}
     models = {str(k): _settings(v, f"the model {k}") for k, v in config["models"].items()}
@@ -95,7 +95,6 @@ def read_grid(path: Path, output_dir: Path | None = None) -> Grid:
         {slug(name): _settings(own, f"the study {name}") for name, own in studies.items()},
         bool(config.get("keep_checkpoints")),
         bool(config.get("keep_models", True)),
-        str(config["command"]) if "command" in config else None,
     )
 
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from mtl_subphrase import DEFAULT_ENCODER
 from mtl_subphrase.data.arguments import DataArguments
 from mtl_subphrase.data.sources import Source
 from mtl_subphrase.errors import UserError
+from mtl_subphrase.experiments.encoder_arguments import EncoderArguments
 from mtl_subphrase.experiments.multitask_task import Task
 from mtl_subphrase.experiments.preparation import name_run, prepare_data
 from mtl_subphrase.models.restoring_tokenizer import RestoringTokenizer
@@ -18,10 +18,9 @@ from mtl_subphrase.training.run import run
 
 
 @dataclass(kw_only=True)
-class MultitaskArguments:
+class MultitaskArguments(EncoderArguments):
     """The encoder, the phrases and the loss."""
 
-    model_name_or_path: str = option(DEFAULT_ENCODER, "The encoder: a Hub id or a folder.")
     n: list[int] = field(
         default_factory=lambda: [100],
         metadata={
@@ -32,16 +31,17 @@ class MultitaskArguments:
     purity: float | None = option(
         None, "Give a phrase to the class with this share of its documents."
     )
-    max_length: int = option(256, "Tokens in a window.")
     max_windows: int = option(1, "Windows read of each document; 0 reads it whole.")
     loss: Literal["bce", "ce"] = option(
         "bce", "The paper's binary cross-entropy, or cross-entropy."
     )
     tagging_weight: float = option(1.0, "The weight of the tagging loss.")
+    lexical_branch: bool = option(False, "Add a linear model over the whole text's tokens.")
     robust: bool = option(False, "Train on fresh typos, and restore words before tokenizing.")
     restore_typos: bool | None = option(None, "That second part alone. Default: as --robust.")
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.n = [self.n] if isinstance(self.n, int) else self.n
         check_settings(self.n, self.purity)
         self.n = sorted(set(self.n))
@@ -64,7 +64,8 @@ def train_multitask(
     `source` is data in memory, for which `data.dataset` is only a name.
     """
     encoder = Path(method.model_name_or_path).name
-    parts = [encoder, *(f"n{n}" for n in method.n), *["robust"] * method.robust]
+    parts = [encoder, *(f"n{n}" for n in method.n)]
+    parts += ["lexical"] * method.lexical_branch + ["robust"] * method.robust
     name_run(args, data.dataset, parts, protocol)
     noise = protocol.training_noise(args.seed_for_data, robust=method.robust)
     conditions, origin = prepare_data(data, source, protocol, noise, args.seed_for_data)
@@ -77,9 +78,9 @@ def train_multitask(
     }
     task = Task(
         conditions,
-        method.model_name_or_path,
-        method.max_length,
+        method,
         settings,
+        lexical_branch=method.lexical_branch,
         restore_typos=method.robust if method.restore_typos is None else method.restore_typos,
     )
     return run(

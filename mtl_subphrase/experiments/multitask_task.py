@@ -1,28 +1,34 @@
 """The multitask experiment as `training.run` sees it: one candidate for each n."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from transformers import PreTrainedModel
 
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.evaluation.metrics import span_f1
-from mtl_subphrase.experiments.classification import Classes, ClassifierCandidate
+from mtl_subphrase.experiments.adjustment import Adjustment
+from mtl_subphrase.experiments.classes import Classes, Merit
+from mtl_subphrase.experiments.classification import ClassifierCandidate
+from mtl_subphrase.experiments.encoder_arguments import EncoderArguments
 from mtl_subphrase.experiments.preparation import prepare_encoder
 from mtl_subphrase.inference.explain import Evidence, Explainer
 from mtl_subphrase.inference.predictions import Predictions
 from mtl_subphrase.layers.losses import IGNORE
 from mtl_subphrase.models.collator import Document
+from mtl_subphrase.models.linear import MOST_WEIGHTS, fit_branch
 from mtl_subphrase.models.multitask import MultitaskModel
 from mtl_subphrase.models.noisy import with_typos
+from mtl_subphrase.models.own_config import as_own
+from mtl_subphrase.models.whole_texts import ANY_LENGTH
 from mtl_subphrase.models.windows import DocumentEncoder
 from mtl_subphrase.noise.protocols import Conditions
 from mtl_subphrase.phrases.lexicon import Lexicon
 from mtl_subphrase.phrases.miner import mine_lexicons
+from mtl_subphrase.phrases.tokens import tokenize
 from mtl_subphrase.pretrained import load_tokenizer, load_with_new_heads
 from mtl_subphrase.training.batches import FreshDocuments, TrainingDocuments
 
@@ -36,17 +42,20 @@ class Task:
     def __init__(
         self,
         conditions: Conditions,
-        model_name: str,
-        max_length: int,
+        encoder: EncoderArguments,
         settings: dict[str, Any],
         *,
+        lexical_branch: bool,
         restore_typos: bool,
     ) -> None:
+        model_name, max_length = encoder.model_name_or_path, encoder.max_length
+        self.lexical_branch, self.prior_adjustments = lexical_branch, encoder.prior_adjustments
         self.conditions, self.model_name, self.settings = conditions, model_name, settings
         self.corpus = corpus = conditions.corpus
         self.classes = Classes(conditions)
         texts = corpus["train"]["text"][:] if restore_typos else None
         self.config, reader = prepare_encoder(model_name, max_length, texts)
+        self.config = as_own(self.config) if lexical_branch else self.config
         # Phrases are mined from the texts as they are.
         self.tokenizer = load_tokenizer(model_name) if restore_typos else reader
         self.encoder = DocumentEncoder(reader, max_length, settings["max_windows"])
@@ -77,7 +86,7 @@ class Task:
 
 class Candidate(ClassifierCandidate):
     def __init__(self, task: Task, n: int, lexicon: Lexicon) -> None:
-        super().__init__(task.conditions, task.classes)
+        super().__init__(task.conditions, task.classes, task.prior_adjustments)
         self.task, self.n, self.lexicon = task, n, lexicon
         self.name = f"n={n}"
 
@@ -122,12 +131,40 @@ class Candidate(ClassifierCandidate):
             return documents
         return [{**each, "tags": tags(each["input_ids"], self.lexicon)} for each in documents]
 
-    def calibrate(self, model: PreTrainedModel, predictions: Predictions) -> None:
-        model.config.multitask["thresholds"] = self.choose_thresholds(predictions)
+    def finish(
+        self, model: Any, predictions: Mapping[str, Predictions], merit: Merit
+    ) -> dict[str, Any]:
+        results = super().finish(model, predictions, merit)
+        for split in predictions if self.n else ():
+            results[split]["tagging"] = self._tagging_scores(split, predictions[split])
+        return results
 
-    def report(self, split: str, predictions: Predictions) -> dict[str, Any]:
-        tagging = {"tagging": self._tagging_scores(split, predictions)} if self.n else {}
-        return super().report(split, predictions) | tagging
+    def lexical_logits(self, model: Any) -> dict[str, np.ndarray]:
+        if not self.task.lexical_branch:
+            return {}
+        tokenizer = self.task.encoder.tokenizer
+
+        def whole(split: str) -> list[np.ndarray]:
+            texts = self.conditions.texts(split, range(len(self.task.corpus[split])))
+            return list(tokenize(texts, tokenizer, None))
+
+        most = MOST_WEIGHTS // len(self.classes.names) ** 2
+        groups = (self.lexicon.shared, *self.lexicon.classes.values())
+        phrases = [phrase for group in groups for phrase in list(group)[:most]]
+        # Apart: beside an encoder that knows the training texts by heart, it would learn little.
+        model.lexical = fit_branch(
+            whole("train"), self.classes.targets("train"), phrases, tokenizer.all_special_ids
+        )
+        model.config.multitask["lexical_features"] = len(model.lexical.keys)
+        model.config.window = self.task.encoder.describe()
+        return {split: model.lexical(whole(split)).numpy() for split in ("validation", "test")}
+
+    def adjust(self, model: Any, chosen: Adjustment, thresholds: Sequence[float] | None) -> None:
+        super().adjust(model, chosen, thresholds)
+        model.config.multitask["thresholds"] = thresholds
+        if model.lexical is not None:
+            model.lexical.weight *= chosen.lexical_weight
+            model.lexical.bias *= chosen.lexical_weight
 
     def _tagging_scores(self, split: str, predictions: Predictions) -> dict[str, Any]:
         names = np.array(self.lexicon.tag_names, dtype=object)
@@ -146,6 +183,8 @@ class Candidate(ClassifierCandidate):
         return Explainer(self.task.encoder, self.lexicon)
 
     def save_companions(self, folder: Path) -> None:
+        if self.task.lexical_branch:
+            self.task.encoder.tokenizer.model_max_length = ANY_LENGTH
         self.task.encoder.tokenizer.save_pretrained(folder)
         if self.n:
             self.lexicon.save(folder)

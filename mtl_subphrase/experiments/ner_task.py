@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -112,15 +112,21 @@ class TaggerCandidate(ABC):
         scores = self._scores("validation", predictions)
         return {name: scores[name] for name in (*AVERAGES, "loss")}
 
-    def calibrate(self, model: PreTrainedModel, predictions: Predictions) -> None:  # noqa: B027
-        """A tagger has no thresholds to choose."""
+    def finish(
+        self, model: Any, predictions: Mapping[str, Predictions], merit: Any
+    ) -> dict[str, Any]:
+        results = {split: self._scores(split, own) for split, own in predictions.items()}
+        predicted = self._predicted("test", predictions["test"])
+        results["test"] |= entity_cases(
+            self.conditions.tokens("test"), predicted, self._tags("test")
+        )
+        return results
 
-    def report(self, split: str, predictions: Predictions) -> dict[str, Any]:
-        scores = self._scores(split, predictions)
-        if split != "test":
-            return scores
-        predicted = self._predicted(split, predictions)
-        return scores | entity_cases(self.conditions.tokens(split), predicted, self._tags(split))
+    def baseline(self, merit: Any) -> dict[str, Any]:
+        return {}
+
+    def callbacks(self) -> list[Any]:
+        return []
 
 
 class PresetCandidate(TaggerCandidate):

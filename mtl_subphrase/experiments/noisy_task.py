@@ -5,10 +5,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from transformers import PreTrainedModel
-
-from mtl_subphrase.experiments.classification import Classes, ClassifierCandidate
-from mtl_subphrase.inference.predictions import Predictions
+from mtl_subphrase.experiments.adjustment import Adjustment
+from mtl_subphrase.experiments.classes import Classes
+from mtl_subphrase.experiments.classification import ClassifierCandidate
 from mtl_subphrase.models.collator import Document
 from mtl_subphrase.models.composed import ComposedModel
 from mtl_subphrase.models.composition import compose, config_for
@@ -62,8 +61,9 @@ class NoisyCandidate(ClassifierCandidate):
             document["labels"] = target
         return documents
 
-    def calibrate(self, model: PreTrainedModel, predictions: Predictions) -> None:
-        model.config.thresholds = self.choose_thresholds(predictions)
+    def adjust(self, model: Any, chosen: Adjustment, thresholds: Sequence[float] | None) -> None:
+        super().adjust(model, chosen, thresholds)
+        model.config.thresholds = thresholds
 
     def save_companions(self, folder: Path) -> None:
         self.alphabet.tokenizer().save_pretrained(folder)

@@ -14,7 +14,7 @@ from mtl_subphrase.data.origin import Origin
 from mtl_subphrase.data.reading import read_labelled
 from mtl_subphrase.data.sources import Source
 from mtl_subphrase.errors import UserError
-from mtl_subphrase.models.own_config import as_own
+from mtl_subphrase.models.own_config import as_own, as_stock
 from mtl_subphrase.models.packing import longest_input
 from mtl_subphrase.models.restoring_tokenizer import RestoringTokenizer
 from mtl_subphrase.names import slug
@@ -62,12 +62,12 @@ def prepare_encoder(
     name: str, max_length: int, restorable: Sequence[str] | None, **tokenizer_options: Any
 ) -> tuple[PreTrainedConfig, PreTrainedTokenizerBase]:
     """Load its config and tokenizer. With `restorable` texts, it restores typos in their words."""
-    config, tokenizer = load_config(name), load_tokenizer(name, **tokenizer_options)
+    config, tokenizer = as_stock(load_config(name)), load_tokenizer(name, **tokenizer_options)
     shortest = tokenizer.num_special_tokens_to_add() + 1
     longest = longest_input(config, tokenizer.model_max_length)
     if not shortest <= max_length <= longest:
         raise UserError(f"--max_length must be from {shortest} to {longest} for this model.")
     tokenizer.model_max_length = max_length  # where `truncation=True` will cut
-    if restorable is None:
-        return config, tokenizer
-    return as_own(config), RestoringTokenizer.learn(tokenizer, restorable)
+    if restorable is not None:
+        tokenizer = RestoringTokenizer.learn(tokenizer, restorable)
+    return as_own(config) if isinstance(tokenizer, RestoringTokenizer) else config, tokenizer

@@ -103,6 +103,9 @@ class NetworkTask:
             model.start_from_counts(self._words, len(self._texts["train"]))
         return model
 
+    def callbacks(self) -> list[Any]:
+        return []
+
     def training_documents(self) -> Sequence[Document]:
         return self.documents("train")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mtl_subphrase.atomic import write_json, write_text
 from mtl_subphrase.errors import UserError
-from mtl_subphrase.evaluation.comparison import compare
+from mtl_subphrase.evaluation.comparison import compare, with_companions
 from mtl_subphrase.evaluation.markup import TITLE_OF_METRIC, usual_metric
 from mtl_subphrase.evaluation.pages import write_page
 from mtl_subphrase.experiments import scores
@@ -22,6 +22,7 @@ def report_runs(
     *,
     metrics: Sequence[str] | None = None,
     baseline: str | None = None,
+    parts: bool = False,
     latex: bool = False,
 ) -> str:
     """Return the tables as Markdown or LaTeX, and write both, with figures, into `output_dir`."""
@@ -30,7 +31,8 @@ def report_runs(
     gathered = scores.gather([runs] if isinstance(runs, str | os.PathLike) else runs)
     all_tag = all(run.get("task") == "tagging" for run in gathered)
     metrics = metrics or [usual_metric(for_taggers=all_tag)]
-    sections = [part for metric in metrics for part in compare(gathered, metric, baseline)]
+    rows = with_companions(gathered, parts=parts)
+    sections = [part for metric in metrics for part in compare(rows, metric, baseline)]
     as_markdown = "\n\n".join([*(part.table.markdown() for part in sections), _LEGEND]) + "\n"
     as_latex = "\n\n".join([f"% {_LEGEND}", *(part.table.latex() for part in sections)]) + "\n"
     if output_dir is not None:

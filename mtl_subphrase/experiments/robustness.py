@@ -40,6 +40,7 @@ class _Subject:
     kind: Literal["label", "labels", "tags"]  # what it predicts
     classes: Sequence[str]
     origin: Origin
+    is_transductive: bool = False
 
     @classmethod
     def read(cls, model: Model) -> "_Subject":
@@ -48,7 +49,8 @@ class _Subject:
         if is_tagger(config):
             return cls(name, "tags", entity_types(config), origin)
         decoder = Decoder.of(config)
-        return cls(name, "labels" if decoder.thresholds else "label", decoder.classes, origin)
+        kind: Any = "labels" if decoder.thresholds else "label"
+        return cls(name, kind, decoder.classes, origin, hasattr(config, "gcn"))
 
     def match(self, labels: Sequence[str], given: dict[str, list[str]]) -> dict[str, str]:
         matched = match_labels(labels, self.classes, given)
@@ -96,7 +98,7 @@ def measure_robustness(
         "levels": [{"p": each.p, "edit_rate": edit_rate(trial.inputs, each)} for each in noises],
         "models": [
             {
-                "name": subject.name,
+                "name": subject.name + " (transductive)" * subject.is_transductive,
                 "label_map": matching,
                 "points": list(trial.curve(subject.name, loading, matching, noises)),
             }

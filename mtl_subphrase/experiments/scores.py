@@ -62,9 +62,10 @@ def _run(results: dict[str, Any], folder: Path) -> Run:
     arguments, noise = results["arguments"], results.get("noise", {})
     protocol = noise.get("protocol", "original")
     encoder = model_name(arguments)
+    extras = [name for name in ("lexical_branch", "robust") if arguments.get(name)]
     return {
         "dataset": Path(arguments["dataset"]).name,
-        "model": arguments["run_name"] or encoder + " robust" * arguments.get("robust", False),
+        "model": arguments["run_name"] or " ".join([encoder, *extras]),
         **({"task": results["task"]} if "task" in results else {}),
         "protocol": protocol,
         "level": 0.0 if protocol == "original" else noise["level"],
@@ -73,6 +74,9 @@ def _run(results: dict[str, Any], folder: Path) -> Run:
         "device": results["hardware"]["device"],
         "validation": _averages(results["validation"]),
         "test": _averages(results["test"]),
+        **({"transductive": True} if "transductive" in results else {}),
+        **({"linear": _averages(results["linear"]["test"])} if "linear" in results else {}),
+        "parts": {name: _averages(own["test"]) for name, own in results.get("parts", {}).items()},
         "studies": {
             file.parent.name: _study(read_json(file))
             for file in sorted(folder.glob("robustness/*/robustness.json"))

@@ -35,7 +35,7 @@ def run_sweep(
     for study in grid.studies.values():
         _study_options(study, config)
     for settings in grid.runs:
-        _, (_, protocol, method, args) = _planned(settings, grid, config)
+        _, (_, protocol, method, args) = _planned(settings, config)
         protocol.training_noise(0, robust=getattr(method, "robust", False))
         if args.overwrite_output_dir or args.push_to_hub:
             raise UserError("A sweep takes neither overwrite_output_dir nor push_to_hub.")
@@ -44,7 +44,7 @@ def run_sweep(
     for number, settings in enumerate([] if dry_run else grid.runs, 1):
         logger.info("Run %d of %d: %s", number, len(grid.runs), settings["output_dir"])
         try:
-            _complete(*_planned(settings, grid, config), grid)
+            _complete(*_planned(settings, config), grid)
         except UserError as error:
             failures.append(f"{settings['output_dir']}: {error}")
             logger.error("This run failed. %s", error)
@@ -56,13 +56,12 @@ def run_sweep(
     return folders
 
 
-def _planned(
-    settings: Settings, grid: Grid, source: object
-) -> tuple[Callable[..., Any], tuple[Any, ...]]:
+def _planned(settings: Settings, source: object) -> tuple[Callable[..., Any], tuple[Any, ...]]:
     """Return the function that trains a run, and its arguments."""
     inherited = read_yaml(Path(str(settings["config"]))) if "config" in settings else {}
-    groups, experiment = experiment_for(inherited | settings, grid.command)
-    return experiment, _parsed(settings, groups, source)
+    flags = dict(settings)
+    groups, experiment = experiment_for(inherited | settings, str(flags.pop("command", "")) or None)
+    return experiment, _parsed(flags, groups, source)
 
 
 def _parsed(settings: Settings, groups: Any, source: object) -> tuple[Any, ...]:

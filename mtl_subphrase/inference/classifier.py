@@ -1,5 +1,6 @@
 """A trained model, ready for texts."""
 
+import logging
 import os
 import threading
 from collections.abc import Iterable, Sequence
@@ -19,18 +20,28 @@ from mtl_subphrase.data.columns import text_columns, text_reader
 from mtl_subphrase.data.origin import Origin, rows_to_score
 from mtl_subphrase.data.sources import Source, open_table
 from mtl_subphrase.errors import UserError
+from mtl_subphrase.inference.branch import take_branch
 from mtl_subphrase.inference.decoding import Decoder, trained_settings
 from mtl_subphrase.inference.explain import Evidence, Explainer
 from mtl_subphrase.inference.loading import is_tagger, load_runner, model_folder, window_of
 from mtl_subphrase.inference.predictions import Predictions, Runner, predict
+from mtl_subphrase.layers.lexical import LexicalBranch
 from mtl_subphrase.models.alphabet import Alphabet
 from mtl_subphrase.models.composed import ComposedConfig, ComposedModel
+from mtl_subphrase.models.gcn import GcnModel
 from mtl_subphrase.models.multitask import MultitaskModel
+from mtl_subphrase.models.own_config import GCN_TYPE
+from mtl_subphrase.models.whole_texts import ANY_LENGTH
 from mtl_subphrase.models.windows import DocumentEncoder
+from mtl_subphrase.names import TRANSDUCTIVE
 from mtl_subphrase.phrases.lexicon import FILE_NAME, Lexicon
 from mtl_subphrase.pretrained import load_config, load_tokenizer
 
+logger = logging.getLogger(__name__)
+
 Text: TypeAlias = str | Sequence[str | None] | None
+
+_MODEL_OF_TYPE = {ComposedConfig.model_type: ComposedModel, GCN_TYPE: GcnModel}
 
 
 @dataclass(frozen=True)
@@ -55,6 +66,7 @@ class Classifier:
         runner: Runner,
         *,
         lexicon: Lexicon | None = None,
+        branch: LexicalBranch | None = None,
         max_windows: int | None = None,
         batch_size: int = 64,
     ) -> None:
@@ -62,10 +74,13 @@ class Classifier:
             raise UserError("This model has no classes: it predicts a number.")
         settings = trained_settings(config)
         self.encoder: DocumentEncoder | Alphabet
+        is_gcn = config.model_type == GCN_TYPE
+        if (is_gcn or isinstance(config, ComposedConfig)) and max_windows not in (None, 1):
+            raise UserError("This model has no windows: it reads its --max_length of a text.")
         if isinstance(config, ComposedConfig):
-            if max_windows not in (None, 1):
-                raise UserError("This model has no windows: it reads its --max_length of a text.")
             self.encoder = config.read_alphabet()
+        elif is_gcn:
+            self.encoder = DocumentEncoder(tokenizer, ANY_LENGTH)
         else:
             config.multitask = settings
             self.encoder = DocumentEncoder(
@@ -73,7 +88,8 @@ class Classifier:
                 window_of(config, tokenizer),
                 settings["max_windows"] if max_windows is None else max_windows,
             )
-        self.tokenizer = tokenizer
+        self.tokenizer, self.branch = tokenizer, branch
+        self.is_transductive = is_gcn
         self.decoder = Decoder.of(config)
         self.origin = Origin.from_dict(settings["data"])
         self.lexicon = lexicon if settings.get("num_tags") else None
@@ -100,6 +116,7 @@ class Classifier:
         trained_settings(config)  # refuses what is no classifier, before the weights are read
         if is_tagger(config):
             raise UserError(f"{model} is a tagger of named entities, not a classifier.")
+        branch = take_branch(name, config)
         if hasattr(config, "onnx_export"):
             from mtl_subphrase.inference.onnx_runner import OnnxRunner
 
@@ -107,7 +124,7 @@ class Classifier:
                 raise UserError("An ONNX export runs on the CPU, at the precision of its export.")
             runner: Runner = OnnxRunner.load(name, config)
         else:
-            model_class = ComposedModel if isinstance(config, ComposedConfig) else MultitaskModel
+            model_class = _MODEL_OF_TYPE.get(config.model_type, MultitaskModel)
             runner = load_runner(model_class, name, config, precision, device)
         file = cached_file(
             name,
@@ -121,6 +138,7 @@ class Classifier:
             tokenizer,
             runner,
             lexicon=lexicon,
+            branch=branch,
             max_windows=max_windows,
             batch_size=batch_size,
         )
@@ -168,14 +186,18 @@ class Classifier:
         self, texts: Sequence[str], *, tagging: bool = False, progress: bool = False
     ) -> Predictions:
         """Return the logits, and perhaps the tags, of texts that are already clean."""
+        options = {} if self.branch is None else {"whole": True}
         with self._lock:
+            documents = self.encoder.encode(texts, **options)
             output = predict(
-                self.encoder.encode(texts),
+                documents,
                 self._runner,
                 batch_size=self._batch_size,
                 tagging=tagging,
                 progress=progress,
             )
+        if self.branch is not None:
+            output = output.plus(self.branch([each["whole"] for each in documents]).numpy())
         if not np.isfinite(output.logits).all():
             raise UserError("The model's output is not finite: its weights are damaged.")
         return output
@@ -192,7 +214,11 @@ class Classifier:
 
         split, rows = self.rows_to_score(dataset, split, **options)
         predicted, _ = self.decoder.decide(self.run(rows["text"], progress=progress).logits)
-        return {"split": split, "rows": len(rows), **class_scores(predicted, rows["label"][:])}
+        scores = class_scores(predicted, rows["label"][:])
+        if self.is_transductive:
+            logger.warning(TRANSDUCTIVE)
+            scores["transductive"] = True
+        return {"split": split, "rows": len(rows), **scores}
 
     def rows_to_score(
         self, dataset: Source, split: str | None = None, **options: Any

@@ -37,6 +37,8 @@ def is_tagger(config: PreTrainedConfig) -> bool:
 
 
 def window_of(config: PreTrainedConfig, tokenizer: PreTrainedTokenizerBase) -> int:
+    if hasattr(config, "window"):
+        return config.window["length"]
     return min(tokenizer.model_max_length, longest_input(config, tokenizer.model_max_length))
 
 

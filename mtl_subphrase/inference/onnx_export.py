@@ -19,6 +19,7 @@ from mtl_subphrase.data.corpus import load_corpus
 from mtl_subphrase.data.sources import Source
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.evaluation.mistakes import as_set
+from mtl_subphrase.inference.branch import export_branch
 from mtl_subphrase.inference.classifier import Classifier
 from mtl_subphrase.inference.loading import is_tagger, model_folder
 from mtl_subphrase.inference.onnx_runner import (
@@ -30,6 +31,7 @@ from mtl_subphrase.inference.onnx_runner import (
 )
 from mtl_subphrase.models.composed import WordsConfig
 from mtl_subphrase.models.multitask import MultitaskModel
+from mtl_subphrase.models.own_config import GCN_TYPE
 from mtl_subphrase.models.packing import has_bert_layers, logits_after_last_attention
 from mtl_subphrase.pretrained import load_config, load_trained
 
@@ -65,6 +67,8 @@ def export_onnx(
         raise UserError(f"{name} is an export already. Give the model that it was made from.")
     if is_tagger(config):
         raise UserError(f"{name} tags entities. Taggers have no export to ONNX.")
+    if config.model_type == GCN_TYPE:
+        raise UserError(f"{name} is a GCN, which has no export to ONNX.")
     if isinstance(config, WordsConfig):
         raise UserError(
             f"{name} works on words as strings, which ONNX cannot. Export a transformer."
@@ -89,6 +93,8 @@ def export_onnx(
         original.tokenizer.save_pretrained(folder)
         if original.lexicon:
             original.lexicon.save(folder)
+        if original.branch is not None:
+            export_branch(original.branch, folder)
         agreement = _agreement(original, Classifier.load(folder), rows)
         write_json(folder / "agreement.json", {"format_version": FORMAT_VERSION, **agreement})
     return {"folder": str(target), **agreement}
@@ -145,6 +151,7 @@ def _quiet() -> Iterator[None]:
 
 def _write_graph(name: str, path: Path, *, int8: bool) -> None:
     model = load_trained(MultitaskModel, name, attn_implementation="eager", dtype=torch.float32)
+    model.lexical = None  # it reads whole texts, beside the graph
     is_large = 4 * model.num_parameters() > _LARGEST_SINGLE_FILE
     ids = torch.full((2, 3), model.config.vocab_size - 1)
     axes = {0: "documents", 1: "tokens"}
@@ -175,6 +182,7 @@ def _write_graph(name: str, path: Path, *, int8: bool) -> None:
             path,
             op_types_to_quantize=["MatMul"],
             per_channel=True,
+            reduce_range=True,  # with all eight bits, sums overflow on x86 CPUs without VNNI
             use_external_data_format=is_large,
         )
 

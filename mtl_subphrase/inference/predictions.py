@@ -1,7 +1,8 @@
 """Predict on encoded documents, on one process or several."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -31,15 +32,31 @@ class Predictions:
     A tagger has no logits for a document, and its `tags` are the logits of each of its units.
     """
 
-    logits: np.ndarray
     tags: list[np.ndarray]  # the best tag of each token; empty without tagging
+    window_logits: np.ndarray
+    first_windows: list[int]
+
+    def scaled(self, factor: float = 1.0) -> np.ndarray:
+        """Return the documents' logits as they would be if the head's were multiplied."""
+        # As the model pools in training.
+        return np.logaddexp.reduceat(self.window_logits * factor, self.first_windows)
+
+    def plus(self, logits: np.ndarray) -> "Predictions":
+        """Add these logits to each document's."""
+        windows = np.diff([*self.first_windows, len(self.window_logits)])
+        return replace(self, window_logits=self.window_logits + logits.repeat(windows, axis=0))
+
+    @cached_property
+    def logits(self) -> np.ndarray:
+        return self.scaled()
 
 
 @dataclass(frozen=True)
 class TorchRunner:
-    """Runs the splitter's model."""
+    """Runs the splitter's model, with these further `options`."""
 
     splitter: Splitter
+    options: dict[str, bool] = field(default_factory=dict)
 
     def __call__(self, windows: list[np.ndarray], tagging: bool) -> Outputs:
         collator = self.splitter.collator
@@ -49,7 +66,7 @@ class TorchRunner:
             outputs: Outputs = []
             for part in parts:
                 batch = collator(part)
-                output = collator.model(**batch, **options)
+                output = collator.model(**batch, **options, **self.options)
                 if output.logits.ndim == 3:
                     units = collator.split(output.logits.float().cpu(), batch)
                     outputs += [(_NO_LOGITS, own.numpy()) for own in units]
@@ -96,7 +113,5 @@ def predict(
         found += zip(rows, runner([windows[i] for i in rows], tagging), strict=True)
     by_row = dict(gather_object(found) if processes else found)
     logits, tags = zip(*(by_row[i] for i in range(len(windows))), strict=True)
-    return Predictions(
-        np.logaddexp.reduceat(np.stack(logits), bounds[:-1]),  # as the model pools in training
-        [np.concatenate(tags[start:end]) for start, end in pairwise(bounds)],
-    )
+    joined = [np.concatenate(tags[start:end]) for start, end in pairwise(bounds)]
+    return Predictions(joined, np.stack(logits), bounds[:-1])

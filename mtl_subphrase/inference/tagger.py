@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-import regex
 from scipy.special import softmax
 from transformers import PreTrainedConfig, PreTrainedTokenizerBase
 
@@ -25,15 +24,10 @@ from mtl_subphrase.inference.predictions import Runner, predict
 from mtl_subphrase.models.composed_tagger import ComposedTagger, ComposedTaggerConfig
 from mtl_subphrase.models.sentences import Sentence, SentenceEncoder, SpellingEncoder, first_units
 from mtl_subphrase.models.transformer_tagger import TransformerTagger
-from mtl_subphrase.noise.words import WITHOUT_SPACES
+from mtl_subphrase.noise.words import WORD_OR_SIGN
 from mtl_subphrase.pretrained import load_config, load_tokenizer
 
 logger = logging.getLogger(__name__)
-
-# A run of letters and digits, or any one other character, with its accents.
-_WORD = regex.compile(
-    rf"[[\p{{L}}\p{{M}}\p{{N}}]--{WITHOUT_SPACES.pattern}]+|[^\s\x1c-\x1f]\p{{M}}*", regex.VERSION1
-)
 
 
 @dataclass(frozen=True)
@@ -105,7 +99,7 @@ class Tagger:
         if hasattr(texts, "columns") or any(isinstance(x, list | tuple | dict) for x in given):
             raise UserError("predict takes texts, such as one column. For lists of words, use tag.")
         raw = list(map(as_text, given))
-        places = [[word.span() for word in _WORD.finditer(text)] for text in raw]
+        places = [[word.span() for word in WORD_OR_SIGN.finditer(text)] for text in raw]
         sentences = [[clean(t[a:b]) for a, b in own] for t, own in zip(raw, places, strict=True)]
         glued = [[i > 0 and a == own[i - 1][1] for i, (a, _) in enumerate(own)] for own in places]
         rows = zip(raw, places, self._run(sentences, glued), strict=True)

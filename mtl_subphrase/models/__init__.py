@@ -3,6 +3,7 @@
 from mtl_subphrase.models.collator import Collator
 from mtl_subphrase.models.composed import ComposedConfig, ComposedModel
 from mtl_subphrase.models.composed_tagger import ComposedTagger, ComposedTaggerConfig
+from mtl_subphrase.models.gcn import GcnModel
 from mtl_subphrase.models.multitask import MultitaskModel, MultitaskOutput
 from mtl_subphrase.models.pretraining import PretrainingModel
 from mtl_subphrase.models.restoring_tokenizer import RestoringTokenizer
@@ -14,6 +15,7 @@ __all__ = [
     "ComposedModel",
     "ComposedTagger",
     "ComposedTaggerConfig",
+    "GcnModel",
     "MultitaskModel",
     "MultitaskOutput",
     "PretrainingModel",

@@ -15,8 +15,10 @@ from mtl_subphrase.layers.pack import Pack, to_device
 from mtl_subphrase.layers.words import Words
 from mtl_subphrase.models.composed import WordsModel
 from mtl_subphrase.models.composed_tagger import ComposedTagger
+from mtl_subphrase.models.gcn import GcnModel
 from mtl_subphrase.models.packing import is_packed
 from mtl_subphrase.models.transformer_tagger import TransformerTagger
+from mtl_subphrase.models.whole_texts import first_window
 
 Document = Mapping[str, Any]  # input_ids, and perhaps windows, labels, tags and owners
 
@@ -95,6 +97,26 @@ class Collator:
         return [row[real] for row, real in zip(per_token, is_real, strict=True)]
 
 
+class GraphCollator(Collator):
+    """For documents that are a `node` of the graph, or else whole texts."""
+
+    def __call__(self, documents: Sequence[Document]) -> dict[str, Any]:
+        batch = super().__call__(self._cut(documents))
+        if "node" in documents[0]:
+            return batch | {"nodes": np.array([document["node"] for document in documents])}
+        return batch | {"texts": [document["input_ids"] for document in documents]}
+
+    def size(self, documents: Sequence[Document]) -> int:
+        return super().size(self._cut(documents))
+
+    def _cut(self, documents: Sequence[Document]) -> list[Document]:
+        config = self.model.config
+        return [
+            {**each, "input_ids": first_window(each["input_ids"], config), "windows": None}
+            for each in documents
+        ]
+
+
 class WordCollator(Collator):
     """Folds documents' characters into `Words`."""
 
@@ -136,6 +158,7 @@ _COLLATOR_OF_MODEL = {
     ComposedTagger: WordTagCollator,
     WordsModel: WordCollator,
     TransformerTagger: TokenTagCollator,
+    GcnModel: GraphCollator,
     PreTrainedModel: Collator,
 }
 

@@ -177,8 +177,9 @@ class ComposedModel(Composed):
         self.dropout = nn.Dropout(self.config.dropout)
         self.classifier = nn.Linear(width, len(self.config.id2label or ()))
 
-    def start_from_priors(self, priors: Tensor) -> None:
-        self.classifier.bias.detach().copy_(priors.logit())
+    @property
+    def last_layer(self) -> nn.Linear:
+        return self.classifier
 
     def forward(
         self,

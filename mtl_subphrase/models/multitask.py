@@ -10,10 +10,12 @@ from transformers import MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING, PreTrainedCo
 from transformers.utils import ModelOutput
 
 from mtl_subphrase.errors import UserError, refuse_newer
+from mtl_subphrase.layers.lexical import LexicalBranch
 from mtl_subphrase.layers.losses import IGNORE, LOSSES, sigmoid_bce
 from mtl_subphrase.layers.pack import Pack
 from mtl_subphrase.models.packing import run_packed
 from mtl_subphrase.models.stock import OnStockModel
+from mtl_subphrase.models.whole_texts import cut_padded
 
 FORMAT_VERSION = 1
 _DEFAULT_SETTINGS = {
@@ -23,6 +25,7 @@ _DEFAULT_SETTINGS = {
     "tagging_weight": 1.0,
     "label_smoothing": 0.0,
     "max_windows": 1,
+    "lexical_features": 0,
     "thresholds": None,
     "data": None,
 }
@@ -53,6 +56,9 @@ class MultitaskModel(OnStockModel):
     adds only the weights `tagger.*`, so stock transformers loads what it saves. Its settings are in
     `config.multitask`, among them `num_tags` (0 for no tagging head), `loss`, `tagging_weight` and
     `label_smoothing`. The keyword `multitask` of `from_pretrained` overrides them.
+
+    A model with a lexical branch also has `lexical.*`, and a model type that stock transformers
+    refuses. It takes padded batches of whole texts, and cuts them for its encoder.
     """
 
     stock_classes = MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING
@@ -63,18 +69,16 @@ class MultitaskModel(OnStockModel):
         super().__init__(config)
         num_tags = settings["num_tags"]
         self.tagger = nn.Linear(config.hidden_size, num_tags) if num_tags else None
+        features = settings["lexical_features"]
+        self.lexical = LexicalBranch(features, len(config.id2label or ())) if features else None
         self._use_faster_layers()
         self.post_init()
 
-    def start_from_priors(self, priors: Tensor) -> None:
-        """Set a multi-label head's bias to the classes' log-odds.
-
-        From zero, the first steps would bend the whole encoder to say that most labels are absent.
-        """
+    @property
+    def last_layer(self) -> Any:
+        """The linear layer that gives the class logits."""
         encoder = {*self.base_model.modules(), self.tagger}
-        *_, head = (m for m in self.modules() if isinstance(m, nn.Linear) and m not in encoder)
-        if head.bias is not None:
-            head.bias.detach().copy_(priors.logit())
+        return [m for m in self.modules() if isinstance(m, nn.Linear) and m not in encoder][-1]
 
     def forward(
         self,
@@ -98,15 +102,15 @@ class MultitaskModel(OnStockModel):
         document's inputs, filled up with -1, and its logits are then their log-sum-exp. Without
         `tagging`, no tag logits are computed.
         """
-        tagger = self.tagger if tagging else None
-        if pack is not None:
-            logits, states = run_packed(self, input_ids, pack, logits_only=not tagging)
-        else:
-            segments = {} if token_type_ids is None else {"token_type_ids": token_type_ids}
-            stock = super().forward(
-                input_ids, attention_mask=attention_mask, output_hidden_states=True, **segments
-            )
-            logits, states = stock.logits, stock.hidden_states[-1]
+        tagger, texts = self.tagger if tagging else None, None
+        if self.lexical is not None:
+            if pack is not None or windows is not None or tags is not None:
+                raise ValueError("A lexical branch takes whole texts. Use Classifier, or pad them.")
+            texts, input_ids, attention_mask = cut_padded(input_ids, attention_mask, self.config)
+            token_type_ids = None
+        logits, states = self._encode(input_ids, attention_mask, token_type_ids, pack, not tagging)
+        if self.lexical is not None:
+            logits = logits + self.lexical(texts)
         tag_logits = None if tagger is None else tagger(states)
         if windows is not None:
             # Not the maximum, under which a class can get stuck on a window without evidence.
@@ -115,12 +119,34 @@ class MultitaskModel(OnStockModel):
         if labels is None:
             return MultitaskOutput(logits=logits, tag_logits=tag_logits)
 
-        settings, totals = self.config.multitask, totals or {}
-        loss = self._mean_loss(logits, labels, totals.get("labels"), settings["label_smoothing"])
+        loss, totals = self._class_loss(logits, labels, totals), totals or {}
         if tag_logits is not None and tags is not None:
             tag_loss = self._mean_loss(tag_logits.flatten(0, 1), tags.flatten(), totals.get("tags"))
-            loss = loss + settings["tagging_weight"] * tag_loss
+            loss = loss + self.config.multitask["tagging_weight"] * tag_loss
         return MultitaskOutput(loss=loss, logits=logits, tag_logits=tag_logits)
+
+    def _encode(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor | None,
+        token_type_ids: Tensor | None,
+        pack: Pack | None,
+        logits_only: bool = False,
+    ) -> tuple[Tensor, Tensor]:
+        """Return the stock head's logits and the last states."""
+        if pack is not None:
+            return run_packed(self, input_ids, pack, logits_only=logits_only)
+        segments = {} if token_type_ids is None else {"token_type_ids": token_type_ids}
+        stock = super().forward(
+            input_ids, attention_mask=attention_mask, output_hidden_states=True, **segments
+        )
+        return stock.logits, stock.hidden_states[-1]
+
+    def _class_loss(
+        self, logits: Tensor, labels: Tensor, totals: Mapping[str, float] | None
+    ) -> Tensor:
+        smoothing = self.config.multitask["label_smoothing"]
+        return self._mean_loss(logits, labels, (totals or {}).get("labels"), smoothing)
 
     def _mean_loss(
         self, logits: Tensor, targets: Tensor, total: float | None, smoothing: float = 0.0

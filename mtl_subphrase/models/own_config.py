@@ -11,17 +11,22 @@ from transformers import (
     PreTrainedConfig,
 )
 
+from mtl_subphrase.models.gcn import GcnModel
 from mtl_subphrase.models.multitask import MultitaskModel
 from mtl_subphrase.models.packing import encoder_type
 from mtl_subphrase.models.stock import with_stock_class
 from mtl_subphrase.models.transformer_tagger import TransformerTagger
 
-# Stock transformers quotes this in its error.
-MODEL_TYPE = "needs_mtl_subphrase"
-_MODEL_OF_AUTO_CLASS: dict[Any, Any] = {
-    AutoModelForSequenceClassification: MultitaskModel,
-    AutoModelForTokenClassification: TransformerTagger,
+# Stock transformers quotes these in its error.
+MODEL_TYPE, GCN_TYPE = "needs_mtl_subphrase", "needs_mtl_subphrase_gcn"
+_MODEL_OF_AUTO_CLASS: dict[str, dict[Any, Any]] = {
+    MODEL_TYPE: {
+        AutoModelForSequenceClassification: MultitaskModel,
+        AutoModelForTokenClassification: TransformerTagger,
+    },
+    GCN_TYPE: {AutoModelForSequenceClassification: GcnModel},
 }
+_OWN_KEYS = {"model_type", "encoder_type", "multitask", "tagger", "gcn", "window"}
 
 
 class OwnConfig(PreTrainedConfig):
@@ -31,24 +36,40 @@ class OwnConfig(PreTrainedConfig):
 
     @classmethod
     def from_dict(cls, config_dict: dict[str, Any], **kwargs: Any) -> Any:
-        return _subclass_for(config_dict["encoder_type"]).from_dict(config_dict, **kwargs)
+        own = _subclass_for(config_dict["encoder_type"], cls.model_type)
+        return own.from_dict(config_dict, **kwargs)
 
 
-def as_own(config: PreTrainedConfig) -> PreTrainedConfig:
-    """Return a copy that is saved under our model type."""
-    settings = {**config.to_dict(), "model_type": MODEL_TYPE, "encoder_type": encoder_type(config)}
-    return OwnConfig.from_dict(settings)
+class _GcnConfig(OwnConfig):
+    model_type = GCN_TYPE
+
+
+def as_own(config: PreTrainedConfig, model_type: str = MODEL_TYPE) -> PreTrainedConfig:
+    """Return a copy that is saved under a model type of ours."""
+    settings = {**config.to_dict(), "model_type": model_type, "encoder_type": encoder_type(config)}
+    return CONFIG_MAPPING[model_type].from_dict(settings)
+
+
+def as_stock(config: PreTrainedConfig) -> PreTrainedConfig:
+    """Return the encoder's config, without what an earlier training added."""
+    settings = config.to_dict()
+    if (_OWN_KEYS - {"model_type"}).isdisjoint(settings):
+        return config
+    stock = CONFIG_MAPPING[encoder_type(config)]
+    return stock.from_dict({key: settings[key] for key in settings.keys() - _OWN_KEYS})
 
 
 @cache
-def _subclass_for(stock_type: str) -> Any:
+def _subclass_for(stock_type: str, model_type: str) -> Any:
     stock = CONFIG_MAPPING[stock_type]
-    members = {"model_type": MODEL_TYPE, "stock_class": stock, "__module__": __name__}
-    own = type(f"Own{stock.__name__}", (stock,), members)
-    for auto, ours in _MODEL_OF_AUTO_CLASS.items():
+    members = {"model_type": model_type, "stock_class": stock, "__module__": __name__}
+    # The Auto classes tell configs apart by their names.
+    own = type(f"{CONFIG_MAPPING[model_type].__name__}Of{stock.__name__}", (stock,), members)
+    for auto, ours in _MODEL_OF_AUTO_CLASS[model_type].items():
         if stock in ours.stock_classes:
             auto.register(own, with_stock_class(ours, own))
     return own
 
 
 AutoConfig.register(MODEL_TYPE, OwnConfig)
+AutoConfig.register(GCN_TYPE, _GcnConfig)

@@ -36,10 +36,18 @@ class DocumentEncoder:
         self._limit = self.room * max_windows or None
         self._untagged = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
 
-    def encode(self, texts: Sequence[str], *, offsets: bool = False) -> list[dict[str, Any]]:
+    def describe(self) -> dict[str, int]:
+        """Return the `window` in the config of a model that cuts whole texts itself."""
+        closing = len(self._after)
+        return {"length": len(self._before) + self.room + closing, "closing": closing}
+
+    def encode(
+        self, texts: Sequence[str], *, offsets: bool = False, whole: bool = False
+    ) -> list[dict[str, Any]]:
         """Return each text's `input_ids` and `windows`.
 
         `offsets` adds the characters that each token spans, with -1 for the special tokens.
+        `whole` adds all the text's tokens.
         """
         if offsets and not self.tokenizer.is_fast:
             raise UserError("This needs a tokenizer that gives offsets, and this model's does not.")
@@ -47,9 +55,12 @@ class DocumentEncoder:
         if offsets:
             sides = [np.column_stack([side, np.full((len(side), 2), -1)]) for side in sides]
         documents = []
-        for tokens in tokenize(texts, self.tokenizer, self._limit, offsets=offsets):
-            rows, lengths = self._frame(tokens, *sides)
+        for tokens in tokenize(
+            texts, self.tokenizer, None if whole else self._limit, offsets=offsets
+        ):
+            rows, lengths = self._frame(tokens[: self._limit], *sides)
             own = {"input_ids": rows[:, 0], "offsets": rows[:, 1:]} if offsets else {}
+            own |= {"whole": tokens} if whole else {}
             documents.append({"input_ids": rows, "windows": lengths, **own})
         return documents
 

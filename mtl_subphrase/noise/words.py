@@ -10,6 +10,10 @@ WORD = regex.compile(rf"{_LETTERS}(?:['\u2019]{_LETTERS})*+")
 WITHOUT_SPACES = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 )
+# A run of letters and digits, or any one other character, with its accents.
+WORD_OR_SIGN = regex.compile(
+    rf"[[\p{{L}}\p{{M}}\p{{N}}]--{WITHOUT_SPACES.pattern}]+|[^\s\x1c-\x1f]\p{{M}}*", regex.VERSION1
+)
 # Each alternative takes a whole run or fails on its first character, so long runs take linear time.
 _WORD_OR_CODE = regex.compile(
     r"(?:[a-zA-Z]{2,10}://|www\.)\S*+"  # addresses

@@ -11,6 +11,7 @@ from mtl_subphrase.atomic import write_text
 from mtl_subphrase.data import catalogue
 from mtl_subphrase.evaluation.markup import markdown_table
 from mtl_subphrase.evaluation.metrics import AVERAGES
+from mtl_subphrase.names import TRANSDUCTIVE
 
 
 def _public_name(name: str) -> str | None:
@@ -24,10 +25,20 @@ def _is_tagger(results: dict[str, Any]) -> bool:
     return results.get("task") == "tagging"
 
 
+def _reads_whole_texts(results: dict[str, Any]) -> bool:
+    return "transductive" in results or results["arguments"].get("lexical_branch", False)
+
+
 def _usage_notes(results: dict[str, Any]) -> Iterator[str]:
     arguments = results["arguments"]
     if "preset" in results:
         yield "It loads only with the package mtl_subphrase, and needs no other files."
+    elif _reads_whole_texts(results):
+        yield (
+            "It loads only with the package mtl_subphrase. Its encoder reads the first "
+            f"{arguments['max_length']} tokens of a text, and its other part all of them. That "
+            "part's weights show which tokens the training texts have."
+        )
     else:
         yield f"The pipeline reads the first {arguments['max_length']} tokens of a text."
     if _is_tagger(results):
@@ -66,11 +77,15 @@ def _method(results: dict[str, Any], encoder: str | None) -> Iterator[str]:
             yield "Its weights list the words of the training texts."
     else:
         yield f"Fine-tuned from {f'`{encoder}`' if encoder else 'a local encoder'} with {package}."
+    if "transductive" in results:
+        yield f"It is mixed with a graph network, after Lin et al. (2021). {TRANSDUCTIVE}"
+    if results["arguments"].get("lexical_branch"):
+        yield "A linear model over tokens and phrases adds to its logits."
     if results.get("n"):
         yield (
             f"It also learned to tag each class's frequent subword phrases ({results['n']} merges "
             "a class), after Kimura, Komamizu and Hatano (2022). `lexicon.json` lists those "
-            "phrases, which are fragments of the training texts. Stock transformers ignores the "
+            "phrases, which are fragments of the training texts. The pipeline does not use the "
             "`tagger` weights."
         )
     if (vectors := results.get("vectors")) and vectors["pretrained_on_training_split"]:
@@ -110,7 +125,8 @@ def write_model_card(folder: Path, results: dict[str, Any]) -> None:
     options = "" if is_preset else ", truncation=True"
     options = ', aggregation_strategy="simple"' if is_tagger else options
     unit, counted = ("sentences", "entities") if is_tagger else ("documents", "documents")
-    own_import = "import mtl_subphrase.models\n" * (is_preset or results["noise"]["restores_typos"])
+    is_own = is_preset or results["noise"]["restores_typos"] or _reads_whole_texts(results)
+    own_import = "import mtl_subphrase.models\n" * is_own
     card = f"""---
 {metadata.to_yaml()}
 ---

@@ -2,13 +2,14 @@
 
 import copy
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from accelerate.utils import broadcast_object_list, wait_for_everyone
 from datasets import DatasetDict
-from transformers import PreTrainedModel, set_seed
+from transformers import PreTrainedModel, TrainerCallback, set_seed
 
 from mtl_subphrase.atomic import read_json, staged, write_json
 from mtl_subphrase.data.corpus import class_sizes, fingerprint
@@ -42,6 +43,8 @@ class Trainable(Protocol):
 
     def new_model(self) -> PreTrainedModel: ...
 
+    def callbacks(self) -> list[TrainerCallback]: ...
+
     def training_documents(self) -> TrainingDocuments: ...
 
     def documents(self, split: str) -> Sequence[Document]: ...
@@ -58,11 +61,16 @@ class Candidate(Trainable, Protocol):
     def describe(self) -> dict[str, Any]:
         """Return what `results.json` says of it, besides the scores."""
 
-    def calibrate(self, model: PreTrainedModel, predictions: Predictions) -> None:
-        """Settle, from predictions on validation, how the model's logits become labels."""
+    def finish(
+        self, model: Any, predictions: Mapping[str, Predictions], merit: Any
+    ) -> dict[str, Any]:
+        """Settle on validation how the model's logits become labels, and store that in it.
 
-    def report(self, split: str, predictions: Predictions) -> dict[str, Any]:
-        """Return the split's entry in `results.json`."""
+        Return the splits' entries in `results.json`. `merit` orders validation scores.
+        """
+
+    def baseline(self, merit: Any) -> dict[str, Any]:
+        """Return the entries of simpler models, trained on the same data."""
 
     def save_companions(self, folder: Path) -> None:
         """Save what the model needs beside its weights."""
@@ -154,9 +162,8 @@ def _complete(
     logger.info("Testing %s at step %d, the choice on validation.", winner.name, record.best_step)
     model = winner.load_model(checkpoints.path(record.best_step)).to(args.device)
     splitter = Splitter(collator_for(model), args.max_tokens_per_pass)
-    results: dict[str, Any] = {"format_version": RESULTS_FORMAT_VERSION, **winner.describe()}
-    for split in ("validation", "test"):
-        predictions = predict(
+    predictions = {
+        split: predict(
             winner.documents(split),
             TorchRunner(splitter),
             batch_size=args.per_device_eval_batch_size,
@@ -164,23 +171,26 @@ def _complete(
             progress=not args.disable_tqdm,
             processes=args.distributed_state,
         )
-        if split == "validation":
-            winner.calibrate(model, predictions)
-        results[split] = winner.report(split, predictions)
+        for split in ("validation", "test")
+    }
+    if args.process_index != 0:
+        return
+    rank = partial(merit, args=args)
+    results: dict[str, Any] = {"format_version": RESULTS_FORMAT_VERSION, **winner.describe()}
+    results |= winner.finish(model, predictions, rank) | winner.baseline(rank)
     results["train"] = record.summary()
     results["candidates"] = [
         {**each.describe(), "validation": own.record.best_scores, "seconds": own.record.seconds}
         for each, own in trainings
     ]
     results |= origin | provenance.circumstances(args, *other_arguments)
-    if args.process_index == 0:
-        with staged(folder.model) as staging:
-            model.save_pretrained(staging)
-            winner.save_companions(staging)
-            write_model_card(staging, results)
-        lexicon = Lexicon.load(folder.model) if results.get("n") else None
-        write_report(folder.report, results, lexicon)
-        write_json(folder.results, results)
+    with staged(folder.model) as staging:
+        model.save_pretrained(staging)
+        winner.save_companions(staging)
+        write_model_card(staging, results)
+    lexicon = Lexicon.load(folder.model) if results.get("n") else None
+    write_report(folder.report, results, lexicon)
+    write_json(folder.results, results)
 
 
 def train_candidate(candidate: Trainable, place: Path, args: RunArguments) -> Checkpoints:
@@ -197,7 +207,7 @@ def train_candidate(candidate: Trainable, place: Path, args: RunArguments) -> Ch
         train_dataset=candidate.training_documents(),
         eval_dataset=candidate.documents("validation"),
         score=candidate.validation_scores,
-        callbacks=[checkpoints],
+        callbacks=[checkpoints, *candidate.callbacks()],
     )
     step = checkpoints.record.steps
     logger.info(

@@ -3,6 +3,7 @@ model_name_or_path: FacebookAI/roberta-base
 n: [10, 100, 1000, 10000]
 loss: bce
 tagging_weight: 1.0
+prior_adjustment: 0
 max_length: 256
 validation_fraction: 0.1
 num_train_epochs: 100

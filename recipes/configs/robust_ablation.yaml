@@ -6,6 +6,7 @@ seeds: [42]
 settings:
   model_name_or_path: sentence-transformers/all-MiniLM-L6-v2
   num_train_epochs: 3
+  prior_adjustment: 0
 models:
   plain: {}
   robust: {robust: true}

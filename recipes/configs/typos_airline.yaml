@@ -17,4 +17,5 @@ models:
     model_name_or_path: sentence-transformers/all-MiniLM-L6-v2
     num_train_epochs: 1
     learning_rate: 2.0e-4
+    prior_adjustment: 0
   MiniLM robust: {<<: *minilm, robust: true}

@@ -85,7 +85,7 @@ def test_stock_flags_still_end_with_a_validated_model(corpus, encoder, tmp_path,
     validated = [entry["step"] for entry in results["train"]["history"] if "eval_loss" in entry]
     assert validated[-1] == results["train"]["steps"]
     assert results["train"]["best_step"] in validated
-    assert results["validation"]["loss"] == pytest.approx(
+    assert results["parts"]["as trained"]["validation"]["loss"] == pytest.approx(
         results["candidates"][0]["validation"]["loss"], rel=0.05
     )
 

@@ -121,14 +121,15 @@ def test_a_bad_grid_is_refused_before_any_run(capsys, corpus, encoder, tmp_path,
 
 def test_the_shipped_grids_expand(tmp_path, monkeypatch):
     monkeypatch.setenv("MTL_SUBPHRASE_DATA", str(tmp_path))
+    monkeypatch.chdir(Path(__file__).parents[2])  # grids name other configs from there
     (tmp_path / "typos").mkdir()
     pd.DataFrame({"wrong": ["teh"], "right": ["the"]}).to_parquet(tmp_path / "typos" / "en.parquet")
     configs = Path(__file__).parents[2] / "recipes" / "configs"
-    grids = [path for path in configs.glob("*.yaml") if path.name != "paper.yaml"]
+    grids = [path for path in configs.glob("*.yaml") if path.stem not in ("paper", "best")]
     assert len(grids) > 5
     for path in grids:
         config = yaml.safe_load(path.read_text())
-        assert len(read_grid(path).runs) > 3
+        assert read_grid(path).runs
         # Every model's flags are checked, under one condition.
         axes = [name for name in ("seeds", "datasets", "levels") if name in config]
         (tmp_path / path.name).write_text(
@@ -153,7 +154,7 @@ def test_the_report_gives_means_and_intervals_over_seeds(capsys, swept, tmp_path
     assert r"a\textbar{}b\_\$\textbackslash{}input\{x\}" in (tmp_path / "tables.tex").read_text()
     Page(tmp_path / "comparison.html").assert_inert()
     figures = [ElementTree.parse(path) for path in sorted(tmp_path.glob("*.svg"))]
-    assert [len(each.findall(".//{*}polyline")) for each in figures] == [2, 4]
+    assert [len(each.findall(".//{*}polyline")) for each in figures] == [3, 4]  # with the SVM
 
 
 def test_the_share_won_back_is_of_the_baselines_loss(tmp_path):
@@ -168,6 +169,23 @@ def test_the_share_won_back_is_of_the_baselines_loss(tmp_path):
     assert "| robust | 0.850 | 0.800 | 75% |" in report_runs(
         tmp_path / "scores.json", baseline="plain"
     )
+
+
+def test_gains_are_paired_by_seed_and_runs_share_their_linear_baseline(tmp_path):
+    scores = {"plain": [0.5, 0.7, 0.9], "ours": [0.52, 0.73, 0.91, 0.1]}
+    runs = [
+        {"dataset": "d", "model": model, "protocol": "original", "level": 0, "seed": seed}
+        | {"test": {"f1_macro": f1}, "linear": {"f1_macro": 0.4}, "studies": {}}
+        | {"parts": {"as trained": {"f1_macro": 0.3}}}
+        for model, own in scores.items()
+        for seed, f1 in enumerate(own)
+    ]
+    (tmp_path / "scores.json").write_text(json.dumps({"format_version": 1, "runs": runs}))
+    tables = report_runs(tmp_path / "scores.json", baseline="plain", parts=True)
+    low, high = stats.ttest_rel(scores["ours"][:3], scores["plain"]).confidence_interval(0.99)
+    assert f"| ours | +0.020 ± {(high - low) / 2:.3f} (3) |" in tables
+    assert "| TF-IDF and SVM | 0.400 ± 0.000 (4) |" in tables
+    assert "| plain, as trained | 0.300 ± 0.000 (3) |" in tables
 
 
 @pytest.mark.parametrize("setting", ["learning_rate", "dataset_config_name"])

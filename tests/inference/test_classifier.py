@@ -98,7 +98,7 @@ def test_multi_label_from_mining_to_prediction(multi_label_run):
 
 def test_someone_elses_classifier(tmp_path, capsys):
     encoder = builders.save_encoder(tmp_path / "encoder", "electra")
-    assert "not a trained classifier" in error_of(capsys, "predict", encoder, "tickets")
+    assert "not trained for this task" in error_of(capsys, "predict", encoder, "tickets")
     AutoModelForSequenceClassification.from_pretrained(encoder).save_pretrained(tmp_path / "model")
     builders.make_tokenizer().save_pretrained(tmp_path / "model")
     texts = make_rows(9, 0)["text"]

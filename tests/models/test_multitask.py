@@ -39,11 +39,11 @@ def saved(request, tmp_path_factory):
     return folder
 
 
-def test_priors_go_into_the_class_heads_bias(saved):
+def test_the_last_layer_is_the_class_heads(saved):
     model, priors = MultitaskModel.from_pretrained(saved), torch.tensor([0.5, 0.1, 0.01])
     batch = Collator(model)(make_documents([5, 9]))
     before = model(**batch)
-    model.start_from_priors(priors)
+    model.last_layer.bias.data.copy_(priors.logit())
     after = model(**batch)
     torch.testing.assert_close(after.logits - before.logits, priors.logit().expand(2, 3))
     assert_identical(after.tag_logits, before.tag_logits)

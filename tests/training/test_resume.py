@@ -13,6 +13,7 @@ from mtl_subphrase.training.trainer import Trainer
 from tests.builders import (
     assert_identical,
     make_rows,
+    results_of,
     save_corpus,
     save_encoder,
     train,
@@ -107,6 +108,14 @@ def test_resume_restores_layer_norms_named_gamma_and_beta(corpus, tmp_path, step
     assert_identical(weights_of(tmp_path / "broken"), weights_of(tmp_path / "whole"))
 
 
+def assert_made_from(run, checkpoint):
+    """Only the head's last layer is adjusted after training."""
+    final, trained = weights_of(run), load_file(checkpoint / "model.safetensors")
+    trained["classifier.out_proj.weight"] *= results_of(run)["adjustment"]["scale"]
+    del final["classifier.out_proj.bias"], trained["classifier.out_proj.bias"]
+    assert_identical(final, trained)
+
+
 def test_early_stopping_keeps_the_best_and_counts_across_a_resume(corpus, encoder, tmp_path, steps):
     # Asking for the highest loss makes the first validation the best.
     flags = [
@@ -124,9 +133,7 @@ def test_early_stopping_keeps_the_best_and_counts_across_a_resume(corpus, encode
     assert main(["train", *train_flags(corpus, encoder, tmp_path / "run", *flags)]) == 130
     results = train(corpus, encoder, tmp_path / "run", *flags)
     assert (results["train"]["best_step"], results["train"]["steps"]) == (4, 16)
-    assert_identical(
-        weights_of(tmp_path / "run"), load_file(tmp_path / "run/checkpoint-4/model.safetensors")
-    )
+    assert_made_from(tmp_path / "run", tmp_path / "run/checkpoint-4")
     assert {path.name for path in tmp_path.glob("run/checkpoint-*")} == {
         "checkpoint-4",
         "checkpoint-16",
@@ -188,4 +195,4 @@ def test_the_test_split_is_scored_for_the_winner_only(corpus, encoder, tmp_path,
     assert [candidate["n"] for candidate in results["candidates"]] == [0, 2, 20]
     assert results["n"] == best["n"]
     checkpoint = tmp_path / f"n-{best['n']}" / f"checkpoint-{results['train']['best_step']}"
-    assert_identical(weights_of(tmp_path), load_file(checkpoint / "model.safetensors"))
+    assert_made_from(tmp_path, checkpoint)
