@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 WIDTH, HEIGHT = 460, 270
-LEFT, RIGHT, TOP, BOTTOM = 52, WIDTH - 18, 12, HEIGHT - 42
+LEFT, RIGHT, TOP, BOTTOM = 52, WIDTH - 26, 12, HEIGHT - 42
 
 
 @dataclass(frozen=True)

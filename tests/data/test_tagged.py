@@ -10,7 +10,7 @@ from mtl_subphrase import UserError, load_corpus
 from mtl_subphrase.data.arguments import ReadingArguments
 from mtl_subphrase.data.reading import read_labelled
 from mtl_subphrase.data.tags import spans_of
-from tests.builders import make_sentences, output_of
+from tests.builders import make_sentences, output_of, run_command
 
 TOKENS = [["#", "Zoë", "Kim", "Li", "said", "#tag"], ["#1", "New", "York", "Times", '"']]
 SCHEMES = {
@@ -166,6 +166,15 @@ def test_a_wrong_brat_line_is_named(line, tmp_path):
     saved(tmp_path, "1.ann", f"{file.read_text()}\n{line}\n")
     with pytest.raises(UserError, match=r"Line 8 of .*1\.ann"):
         read(tmp_path)
+
+
+def test_a_hub_dataset_with_numbered_tags(hub, tmp_path, encoder):
+    kinds = {"tokens": List(Value("string")), "ner_tags": List(ClassLabel(names=["O", "B-PER"]))}
+    rows = {"tokens": [["Anna", f"w{i}"] for i in range(30)], "ner_tags": [[1, 0]] * 30}
+    Dataset.from_dict(rows, Features(kinds)).to_parquet(tmp_path / "train.parquet")
+    hub.files["someone/names"] = {"train.parquet": (tmp_path / "train.parquet").read_bytes()}
+    hub.private["someone/names"] = False
+    assert "PER" in run_command("inspect", "someone/names", "--model_name_or_path", encoder)
 
 
 def test_splits_keep_documents_whole(tmp_path):
