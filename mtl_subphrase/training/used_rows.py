@@ -68,7 +68,7 @@ def only_used_rows(model: PreTrainedModel, documents: Iterable[Document]) -> Ite
     for document in documents:
         is_used[document["input_ids"]] = True
     stand_in = _UsedRows(table, torch.from_numpy(is_used).to(table.weight.device))
-    model.set_input_embeddings(stand_in)
+    model.set_input_embeddings(stand_in.train(model.training))
     try:
         yield
     finally:

@@ -10,6 +10,7 @@ from mtl_subphrase import UserError, load_corpus
 from mtl_subphrase.training.trainer import Trainer
 from tests.builders import (
     QUICK,
+    VOCABULARY,
     assert_identical,
     error_of,
     launch_two,
@@ -110,6 +111,14 @@ def test_an_interrupted_run_resumes_to_the_same_weights(encoder, corpus, tmp_pat
     resumed = mtl_subphrase.train_gcn(corpus, output_dir=tmp_path / "cut", **settings)
     assert next(numbers) == 11  # it went on from step 6, within an epoch
     assert_identical(weights_of(resumed.folder), weights_of(whole.folder))
+
+
+def test_a_token_that_only_test_texts_have(encoder, tmp_path):
+    test = {"text": ["w9 " * 5 + "w4 w5"], "label": ["delivery"]}
+    corpus = save_corpus(tmp_path / "data", **SPLITS | {"test": test})
+    settings = {**SETTINGS, "model_name_or_path": encoder, "max_steps": 1}
+    run = mtl_subphrase.train_gcn(corpus, output_dir=tmp_path / "run", **settings)
+    assert VOCABULARY.index("w9") in weights_of(run.folder)["gcn.words"]
 
 
 def test_what_a_graph_cannot_take(encoder, corpus, tmp_path, monkeypatch):
