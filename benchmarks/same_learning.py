@@ -22,8 +22,8 @@ from mtl_subphrase import load_corpus
 from mtl_subphrase.atomic import write_json
 from mtl_subphrase.data.arguments import DataArguments
 from mtl_subphrase.data.corpus import class_names
-from mtl_subphrase.experiments.multitask import MultitaskArguments, train_multitask
 from mtl_subphrase.noise.arguments import ProtocolArguments
+from mtl_subphrase.settings.methods import MultitaskArguments, train_multitask
 from mtl_subphrase.training import hardware, provenance
 from mtl_subphrase.training.arguments import RunArguments
 

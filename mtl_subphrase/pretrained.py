@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from safetensors import SafetensorError
+from huggingface_hub.constants import HF_HUB_CACHE
 from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, PreTrainedTokenizerBase
 
 from mtl_subphrase.errors import UserError
@@ -17,10 +17,11 @@ def _loading(name_or_path: str) -> Iterator[None]:
         yield
     except UserError:
         raise
-    except (OSError, ValueError, SafetensorError) as error:
+    except Exception as error:  # on a damaged file, tokenizers raises nothing narrower
         raise UserError(
             f"Could not load the model '{name_or_path}'. A model (--model_name_or_path) is a Hub "
-            f"id or a local folder. {error}"
+            f"id or a local folder. If a download is damaged, delete it from {HF_HUB_CACHE}. "
+            f"{error}"
         ) from error
 
 

@@ -43,7 +43,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a class name may not fit the locale
     try:
-        return import_module(f"{__name__}.{command.replace('-', '_')}").main(argv[1:]) or 0
+        if "train" in command:
+            import_module(f"{__name__}.train").main(command, _COMMANDS[command], argv[1:])
+        else:
+            return import_module(f"{__name__}.{command}").main(argv[1:]) or 0
     except BrokenPipeError:  # as in `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (UserError, OSError) as error:

@@ -25,7 +25,7 @@ def main(argv: Sequence[str]) -> None:
 
     from mtl_subphrase.cli.loading import load_model
     from mtl_subphrase.cli.tables import class_table, table
-    from mtl_subphrase.evaluation.metrics import AVERAGES
+    from mtl_subphrase.names import AVERAGES
 
     scores = load_model(options).evaluate(
         options.dataset, split=options.split, progress=sys.stderr.isatty(), **data_options(options)

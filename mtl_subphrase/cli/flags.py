@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from mtl_subphrase.data.arguments import ReadingArguments, SplitArguments
 from mtl_subphrase.errors import UserError
-from mtl_subphrase.experiments.robustness_arguments import MODEL_OPTIONS
+from mtl_subphrase.settings.robustness import MODEL_OPTIONS
 
 MODEL_HELP = "a run's folder, a model's folder, an ONNX export or a Hub id"
 READING = tuple(field.name for field in fields(ReadingArguments))

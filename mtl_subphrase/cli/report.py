@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mtl_subphrase.cli.flags import Parser
-from mtl_subphrase.evaluation.markup import TITLE_OF_METRIC
+from mtl_subphrase.names import TITLE_OF_METRIC
 
 
 def main(argv: Sequence[str]) -> None:

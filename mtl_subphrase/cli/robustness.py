@@ -16,7 +16,7 @@ from mtl_subphrase.cli.flags import (
 )
 from mtl_subphrase.data.arguments import DATASET_HELP
 from mtl_subphrase.errors import UserError, printable
-from mtl_subphrase.experiments.robustness_arguments import RobustnessArguments
+from mtl_subphrase.settings.robustness import RobustnessArguments
 
 
 def main(argv: Sequence[str]) -> int:

@@ -11,7 +11,7 @@ def main(argv: Sequence[str]) -> None:
         "sweep", "CONFIG", "Train a YAML grid of runs, and print their folders. It resumes."
     )
     add = parser.add_argument
-    add("config", help="datasets, models, protocols, levels, seeds and settings")
+    add("config", help="a YAML file of datasets, models and settings, or a shipped one's name")
     add("--output_dir", help="in place of the config's (default: runs/ and the config's name)")
     add("--dry_run", action="store_true", help="only check the settings and list the runs")
     options = parser.parse_args(argv)

@@ -8,8 +8,8 @@ from typing import Any
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.evaluation.charts import Chart, Series, noise_chart
 from mtl_subphrase.evaluation.intervals import over_seeds
-from mtl_subphrase.evaluation.markup import TITLE_OF_METRIC, TextTable
-from mtl_subphrase.names import LINEAR
+from mtl_subphrase.evaluation.markup import TextTable
+from mtl_subphrase.names import LINEAR, TITLE_OF_METRIC
 
 Run = dict[str, Any]
 Cells = dict[str, dict[Any, list[float]]]  # model -> column -> a score for each seed

@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from mtl_subphrase.evaluation.charts import Series, noise_chart
-from mtl_subphrase.evaluation.markup import TITLE_OF_METRIC, TextTable
+from mtl_subphrase.evaluation.markup import TextTable
 from mtl_subphrase.evaluation.pages import write_page
+from mtl_subphrase.names import TITLE_OF_METRIC
 
 
 def curve_table(study: dict[str, Any]) -> TextTable:

@@ -6,12 +6,6 @@ from dataclasses import dataclass
 
 from mtl_subphrase.errors import printable
 
-TITLE_OF_METRIC = {
-    "f1_macro": "Macro-F1",
-    "f1_micro": "Micro-F1",
-    "f1_weighted": "Weighted F1",
-    "accuracy": "Accuracy",
-}
 _LATEX = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
     **{sign: f"{{{sign}}}" for sign in "[]*"},  # after a row's end, they would be its options
@@ -61,7 +55,3 @@ def _escape(text: str) -> str:
 
 def _latex(text: str) -> str:
     return printable(text).translate(str.maketrans(_LATEX))
-
-
-def usual_metric(*, for_taggers: bool) -> str:
-    return "f1_micro" if for_taggers else "f1_macro"

@@ -11,10 +11,6 @@ from seqeval.metrics.sequence_labeling import precision_recall_fscore_support as
 from sklearn.metrics import accuracy_score, f1_score, precision_recall_fscore_support
 from sklearn.preprocessing import MultiLabelBinarizer
 
-from mtl_subphrase.evaluation.markup import TITLE_OF_METRIC
-
-AVERAGES = tuple(TITLE_OF_METRIC)
-
 
 def _describe(description: str, feature: Any) -> evaluate.MetricInfo:
     features = datasets.Features({"predictions": feature, "references": feature})

@@ -1,15 +1,13 @@
 """Training from Python."""
 
 import os
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from mtl_subphrase.data.sources import Source
 from mtl_subphrase.experiments.commands import experiment_for
-from mtl_subphrase.experiments.options import share_out
-from mtl_subphrase.experiments.pretraining import ARGUMENT_GROUPS, pretrain_vectors
+from mtl_subphrase.experiments.options import from_keywords
 from mtl_subphrase.inference.classifier import Classifier
 from mtl_subphrase.inference.tagger import Tagger
 
@@ -35,29 +33,28 @@ def train(dataset: Source, **settings: Any) -> Run:
 
     With a `preset`, it is `train-noisy` or `train-ner`.
     """
-    return _run(*experiment_for(settings), dataset, settings)
+    return _run(None, dataset, settings)
 
 
 def train_ner(dataset: Source, **settings: Any) -> Run:
     """Do what `mtl-subphrase train-ner` does."""
-    return _run(*experiment_for(settings, "train-ner"), dataset, settings)
+    return _run("train-ner", dataset, settings)
 
 
 def train_gcn(dataset: Source, **settings: Any) -> Run:
     """Do what `mtl-subphrase train-gcn` does. Its scores are transductive."""
-    return _run(*experiment_for(settings, "train-gcn"), dataset, settings)
+    return _run("train-gcn", dataset, settings)
 
 
 def pretrain(dataset: Source, *, preset: str, **settings: Any) -> Run:
     """Do what `mtl-subphrase pretrain` does. The run's folder can be `train`'s `vectors`."""
-    return _run(ARGUMENT_GROUPS, pretrain_vectors, dataset, {"preset": preset, **settings})
+    return _run("pretrain", dataset, {"preset": preset, **settings})
 
 
-def _run(
-    groups: Sequence[Any], experiment: Callable[..., Any], dataset: Source, settings: dict[str, Any]
-) -> Run:
+def _run(command: str | None, dataset: Source, settings: dict[str, Any]) -> Run:
+    groups, experiment = experiment_for(settings, command)
     settings["dataset"] = dataset if isinstance(dataset, str | os.PathLike) else "in memory"
     settings = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in settings.items()}
-    *others, args = share_out(settings, groups)
+    *others, args = from_keywords(groups, settings)
     results = experiment(*others, args, source=dataset)
     return Run(Path(args.output_dir), results)

@@ -9,10 +9,11 @@ import torch
 
 from mtl_subphrase.data.corpus import class_names, class_sizes, is_multi_label
 from mtl_subphrase.evaluation.calibration import calibration_error
-from mtl_subphrase.evaluation.metrics import AVERAGES, class_scores
+from mtl_subphrase.evaluation.metrics import class_scores
 from mtl_subphrase.evaluation.thresholds import choose_thresholds
 from mtl_subphrase.inference.decoding import Decoder
 from mtl_subphrase.layers.losses import IGNORE, cross_entropy, sigmoid_bce
+from mtl_subphrase.names import AVERAGES
 from mtl_subphrase.noise.protocols import Conditions
 
 # Orders validation scores as the run does.

@@ -3,24 +3,31 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
-from mtl_subphrase.errors import UserError
-from mtl_subphrase.experiments import gcn, multitask, ner, noisy
-from mtl_subphrase.models.presets import TAGGER_PRESETS
+from mtl_subphrase.experiments import gcn, multitask, ner, noisy, pretraining
+from mtl_subphrase.settings.commands import GROUPS
+from mtl_subphrase.settings.configs import read_config
+from mtl_subphrase.settings.presets import TAGGER_PRESETS
+from mtl_subphrase.training import arguments
 
-Experiment: TypeAlias = tuple[tuple[Any, ...], Callable[..., dict[str, Any]]]
+Experiment: TypeAlias = Callable[..., dict[str, Any]]
 
-_EXPERIMENTS: dict[str, Experiment] = {
-    "train": (multitask.ARGUMENT_GROUPS, multitask.train_multitask),
-    "train-gcn": (gcn.ARGUMENT_GROUPS, gcn.train_gcn),
-    "train-noisy": (noisy.ARGUMENT_GROUPS, noisy.train_noisy),
-    "train-ner": (ner.ARGUMENT_GROUPS, ner.train_tagger),
+_EXPERIMENTS: dict[str, tuple[Experiment, type]] = {
+    "train": (multitask.train_multitask, arguments.RunArguments),
+    "train-gcn": (gcn.train_gcn, arguments.RunArguments),
+    "train-noisy": (noisy.train_noisy, arguments.PresetRunArguments),
+    "train-ner": (ner.train_tagger, arguments.TaggerRunArguments),
+    "pretrain": (pretraining.pretrain_vectors, arguments.PretrainingRunArguments),
 }
 
 
-def experiment_for(settings: Mapping[str, Any], command: str | None = None) -> Experiment:
+def experiment_for(
+    settings: Mapping[str, Any], command: str | None = None
+) -> tuple[tuple[Any, ...], Experiment]:
     """Return its argument groups and its function. Without a `command`, the `preset` decides."""
-    if command is None and "preset" in settings:
-        command = "train-ner" if str(settings["preset"]) in TAGGER_PRESETS else "train-noisy"
-    if (command or "train") not in _EXPERIMENTS:
-        raise UserError(f"A sweep's command is one of {', '.join(_EXPERIMENTS)}.")
-    return _EXPERIMENTS[command or "train"]
+    if command is None:
+        inherited = read_config(str(settings["config"])) if settings.get("config") else {}
+        preset = settings.get("preset", inherited.get("preset"))
+        is_tagger = str(preset) in TAGGER_PRESETS
+        command = "train" if preset is None else "train-ner" if is_tagger else "train-noisy"
+    experiment, run_arguments = _EXPERIMENTS[command]
+    return (*GROUPS[command][:-1], run_arguments), experiment

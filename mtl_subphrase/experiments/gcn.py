@@ -1,6 +1,5 @@
 """RoBERTaGCN (Lin et al., 2021), the paper's graph baseline. It is transductive."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -8,35 +7,15 @@ from mtl_subphrase.data.arguments import DataArguments
 from mtl_subphrase.data.corpus import is_multi_label
 from mtl_subphrase.data.sources import Source
 from mtl_subphrase.errors import UserError
-from mtl_subphrase.experiments.encoder_arguments import EncoderArguments
 from mtl_subphrase.experiments.gcn_task import GcnCandidate
 from mtl_subphrase.experiments.preparation import name_run, prepare_data
 from mtl_subphrase.noise.arguments import ProtocolArguments
-from mtl_subphrase.training.arguments import RunArguments, option
+from mtl_subphrase.settings.methods import GcnArguments
+from mtl_subphrase.training.arguments import RunArguments
 from mtl_subphrase.training.run import run
 
 # Every step reads every document's vector, so the time grows with the square of their number.
 MOST_DOCUMENTS = 200_000
-
-
-@dataclass(kw_only=True)
-class GcnArguments(EncoderArguments):
-    """The encoder and the graph network."""
-
-    gcn_weight: float = option(
-        0.7, "The GCN's share of the probabilities; the encoder's is the rest."
-    )
-    gcn_width: int = option(200, "Of its hidden layer.")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not 0 < self.gcn_weight <= 1:
-            raise UserError("--gcn_weight is a share: above 0, and at most 1.")
-        if self.gcn_width < 1:
-            raise UserError("--gcn_width must be above 0.")
-
-
-ARGUMENT_GROUPS = (DataArguments, ProtocolArguments, GcnArguments, RunArguments)
 
 
 def train_gcn(

@@ -12,7 +12,6 @@ from transformers import TrainerCallback, TrainerControl, TrainerState
 from mtl_subphrase.experiments.adjustment import Adjustment
 from mtl_subphrase.experiments.classes import Classes
 from mtl_subphrase.experiments.classification import ClassifierCandidate
-from mtl_subphrase.experiments.encoder_arguments import EncoderArguments
 from mtl_subphrase.experiments.preparation import prepare_encoder
 from mtl_subphrase.inference.predictions import TorchRunner, predict
 from mtl_subphrase.models.collator import Document, collator_for
@@ -24,6 +23,7 @@ from mtl_subphrase.models.whole_texts import ANY_LENGTH, first_window
 from mtl_subphrase.models.windows import DocumentEncoder
 from mtl_subphrase.noise.protocols import Conditions
 from mtl_subphrase.pretrained import load_with_new_heads
+from mtl_subphrase.settings.methods import EncoderArguments
 
 logger = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from mtl_subphrase.errors import UserError
-from mtl_subphrase.experiments.options import read_yaml
 from mtl_subphrase.names import slug
+from mtl_subphrase.settings.configs import read_config
 
 MAX_RUNS = 10_000
 _KEY_OF_SETTING = {
@@ -44,7 +44,7 @@ class Grid:
 
 
 def read_grid(path: Path, output_dir: Path | None = None) -> Grid:
-    config = _expanded(read_yaml(path))
+    config = _expanded(read_config(path))
     if unknown := sorted(map(str, config.keys() - _KEYS)):
         raise UserError(
             f"{path} has unknown keys: {', '.join(unknown)}. It takes {', '.join(sorted(_KEYS))}; "

@@ -1,55 +1,17 @@
 """Classify documents and tag their class phrases jointly (Kimura, Komamizu and Hatano, 2022)."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from mtl_subphrase.data.arguments import DataArguments
 from mtl_subphrase.data.sources import Source
-from mtl_subphrase.errors import UserError
-from mtl_subphrase.experiments.encoder_arguments import EncoderArguments
 from mtl_subphrase.experiments.multitask_task import Task
 from mtl_subphrase.experiments.preparation import name_run, prepare_data
 from mtl_subphrase.models.restoring_tokenizer import RestoringTokenizer
 from mtl_subphrase.noise.arguments import ProtocolArguments
-from mtl_subphrase.phrases.miner import check_settings
-from mtl_subphrase.training.arguments import RunArguments, option
+from mtl_subphrase.settings.methods import MultitaskArguments
+from mtl_subphrase.training.arguments import RunArguments
 from mtl_subphrase.training.run import run
-
-
-@dataclass(kw_only=True)
-class MultitaskArguments(EncoderArguments):
-    """The encoder, the phrases and the loss."""
-
-    n: list[int] = field(
-        default_factory=lambda: [100],
-        metadata={
-            "help": "BPE merges a class; 0 for no tagging. Of several, validation picks one.",
-            "aliases": ["--num_phrases"],  # torchrun takes --n for one of its own flags
-        },
-    )
-    purity: float | None = option(
-        None, "Give a phrase to the class with this share of its documents."
-    )
-    max_windows: int = option(1, "Windows read of each document; 0 reads it whole.")
-    loss: Literal["bce", "ce"] = option(
-        "bce", "The paper's binary cross-entropy, or cross-entropy."
-    )
-    tagging_weight: float = option(1.0, "The weight of the tagging loss.")
-    lexical_branch: bool = option(False, "Add a linear model over the whole text's tokens.")
-    robust: bool = option(False, "Train on fresh typos, and restore words before tokenizing.")
-    restore_typos: bool | None = option(None, "That second part alone. Default: as --robust.")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.n = [self.n] if isinstance(self.n, int) else self.n
-        check_settings(self.n, self.purity)
-        self.n = sorted(set(self.n))
-        if not 0 <= self.tagging_weight < float("inf"):
-            raise UserError("--tagging_weight must be 0 or more.")
-
-
-ARGUMENT_GROUPS = (DataArguments, ProtocolArguments, MultitaskArguments, RunArguments)
 
 
 def train_multitask(

@@ -13,7 +13,6 @@ from mtl_subphrase.evaluation.metrics import span_f1
 from mtl_subphrase.experiments.adjustment import Adjustment
 from mtl_subphrase.experiments.classes import Classes, Merit
 from mtl_subphrase.experiments.classification import ClassifierCandidate
-from mtl_subphrase.experiments.encoder_arguments import EncoderArguments
 from mtl_subphrase.experiments.preparation import prepare_encoder
 from mtl_subphrase.inference.explain import Evidence, Explainer
 from mtl_subphrase.inference.predictions import Predictions
@@ -30,6 +29,7 @@ from mtl_subphrase.phrases.lexicon import Lexicon
 from mtl_subphrase.phrases.miner import mine_lexicons
 from mtl_subphrase.phrases.tokens import tokenize
 from mtl_subphrase.pretrained import load_tokenizer, load_with_new_heads
+from mtl_subphrase.settings.methods import EncoderArguments
 from mtl_subphrase.training.batches import FreshDocuments, TrainingDocuments
 
 # All windows of a document are in one pass. Prediction has no such limit.

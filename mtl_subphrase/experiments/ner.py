@@ -1,10 +1,9 @@
 """Named entities under typos: the taggers of Lyalin's slides, or a transformer."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from mtl_subphrase import DEFAULT_ENCODER
+from mtl_subphrase.atomic import mark_of
 from mtl_subphrase.data.arguments import DataArguments
 from mtl_subphrase.data.sources import Source
 from mtl_subphrase.data.splits import texts_of
@@ -16,50 +15,12 @@ from mtl_subphrase.experiments.ner_task import (
 )
 from mtl_subphrase.experiments.preparation import name_run, prepare_data
 from mtl_subphrase.experiments.pretrained_vectors import choose_vectors
-from mtl_subphrase.models.presets import TAGGER_PRESETS
-from mtl_subphrase.models.vectors.sources import find_vectors, mark_of
+from mtl_subphrase.models.vectors.sources import find_vectors
 from mtl_subphrase.noise.arguments import ProtocolArguments
-from mtl_subphrase.training.arguments import TaggerRunArguments, option
+from mtl_subphrase.settings.methods import NerArguments
+from mtl_subphrase.settings.presets import TAGGER_PRESETS
+from mtl_subphrase.training.arguments import TaggerRunArguments
 from mtl_subphrase.training.run import run
-
-
-@dataclass(kw_only=True)
-class NerArguments:
-    """The tagger: a preset or a transformer."""
-
-    preset: str | None = field(
-        default=None,
-        metadata={"help": "A small network with a CRF.", "choices": list(TAGGER_PRESETS)},
-    )
-    vectors: str | None = option(
-        None, "For a preset: a file, a run of pretrain or a Hub id. Default: pretrain small ones."
-    )
-    model_name_or_path: str | None = option(
-        None, f"An encoder: a Hub id or a folder. Without a preset, default: {DEFAULT_ENCODER}."
-    )
-    max_length: int = option(256, "Tokens in an encoder's window. Every word is read in any case.")
-    robust: bool = option(False, "Train on fresh typos; an encoder also restores words.")
-    restore_typos: bool | None = option(None, "That second part alone. Default: as --robust.")
-
-    def __post_init__(self) -> None:
-        if self.preset is None:
-            self.model_name_or_path = self.model_name_or_path or DEFAULT_ENCODER
-        elif self.preset not in TAGGER_PRESETS:
-            raise UserError(f"--preset takes one of {', '.join(TAGGER_PRESETS)}.")
-        elif self.model_name_or_path:
-            raise UserError("Give --preset or --model_name_or_path. A preset takes --vectors.")
-        elif self.restore_typos:
-            raise UserError("--restore_typos is for an encoder, not for a preset.")
-        if self.vectors and not (self.preset and TAGGER_PRESETS[self.preset].vectors):
-            raise UserError("--vectors is for the word2vec and fasttext presets.")
-
-    @property
-    def restores(self) -> bool:
-        wanted = self.robust if self.restore_typos is None else self.restore_typos
-        return wanted and not self.preset
-
-
-ARGUMENT_GROUPS = (DataArguments, ProtocolArguments, NerArguments, TaggerRunArguments)
 
 
 def train_tagger(

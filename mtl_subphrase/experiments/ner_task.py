@@ -18,7 +18,7 @@ from mtl_subphrase.data.splits import texts_of
 from mtl_subphrase.data.tags import tag_names, tags_of
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.evaluation.entity_cases import entity_cases
-from mtl_subphrase.evaluation.metrics import AVERAGES, entity_scores
+from mtl_subphrase.evaluation.metrics import entity_scores
 from mtl_subphrase.experiments.preparation import prepare_encoder
 from mtl_subphrase.inference.entities import find_spans
 from mtl_subphrase.inference.predictions import Predictions
@@ -34,6 +34,7 @@ from mtl_subphrase.models.sentences import (
 )
 from mtl_subphrase.models.transformer_tagger import TransformerTagger
 from mtl_subphrase.models.vectors.embedder import Pretrained
+from mtl_subphrase.names import AVERAGES
 from mtl_subphrase.noise.protocols import Conditions
 from mtl_subphrase.pretrained import load_with_new_heads
 from mtl_subphrase.training.batches import FreshDocuments, TrainingDocuments

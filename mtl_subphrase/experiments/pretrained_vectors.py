@@ -6,15 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from mtl_subphrase.errors import UserError
-from mtl_subphrase.experiments.pretraining import (
-    PretrainingArguments,
-    PretrainingRunArguments,
-    pretrain_on,
-)
-from mtl_subphrase.models.presets import Preset
+from mtl_subphrase.experiments.pretraining import pretrain_on
 from mtl_subphrase.models.vectors.embedder import Pretrained
 from mtl_subphrase.models.vectors.sources import find_vectors, read_vectors
-from mtl_subphrase.training.arguments import RunArguments
+from mtl_subphrase.settings.methods import PretrainingArguments
+from mtl_subphrase.settings.presets import Preset
+from mtl_subphrase.training.arguments import PretrainingRunArguments, RunArguments
 from mtl_subphrase.training.run_folder import PRETRAINING
 
 logger = logging.getLogger(__name__)

@@ -2,57 +2,21 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from mtl_subphrase.atomic import staged, write_json
 from mtl_subphrase.data.arguments import DataArguments
 from mtl_subphrase.data.sources import Source
 from mtl_subphrase.data.unlabelled import read_unlabelled
-from mtl_subphrase.errors import UserError
 from mtl_subphrase.experiments.preparation import name_run
 from mtl_subphrase.experiments.pretraining_task import NetworkTask, Plan, SkipGramTask
-from mtl_subphrase.models.presets import VECTOR_PRESETS
+from mtl_subphrase.settings.methods import PretrainingArguments
+from mtl_subphrase.settings.presets import VECTOR_PRESETS
 from mtl_subphrase.training import provenance
-from mtl_subphrase.training.arguments import PresetRunArguments, option
+from mtl_subphrase.training.arguments import PretrainingRunArguments
 from mtl_subphrase.training.model_card import write_vectors_card
 from mtl_subphrase.training.run import RESULTS_FORMAT_VERSION, finish_once, on_main
 from mtl_subphrase.training.run_folder import RunFolder
-
-
-@dataclass(kw_only=True)
-class PretrainingArguments:
-    """Which vectors."""
-
-    preset: str = field(metadata={"help": "The kind of vectors.", "choices": list(VECTOR_PRESETS)})
-    size: Literal["small", "full"] = option("small", "full has the published sizes.")
-    max_length: int | None = option(
-        None, "Words in a context window. Default: 5; RoVe 32, ELMo 64."
-    )
-    typo_weight: float = option(1.0, "RoVe's loss on mistyped words; 0 leaves the published loss.")
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.typo_weight < float("inf"):
-            raise UserError("--typo_weight must be 0 or more.")
-        if self.preset not in VECTOR_PRESETS:
-            raise UserError(f"--preset takes one of {', '.join(VECTOR_PRESETS)}.")
-        if self.size not in ("small", "full"):
-            raise UserError("--size takes small or full.")
-        if self.max_length is not None and not 1 < self.max_length <= 256:
-            raise UserError("--max_length must be from 2 to 256.")
-
-
-@dataclass
-class PretrainingRunArguments(PresetRunArguments):
-    metric_for_best_model: str | None = option("loss", "Only loss.")
-
-    def _check(self) -> None:
-        super()._check()
-        if self.metric_for_best_model not in ("loss", "eval_loss"):
-            raise UserError("Without labels, --metric_for_best_model can only be loss.")
-
-
-ARGUMENT_GROUPS = (DataArguments, PretrainingArguments, PretrainingRunArguments)
 
 
 def pretrain_vectors(

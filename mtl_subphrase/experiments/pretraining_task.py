@@ -11,12 +11,13 @@ from typing import Any
 import torch
 
 from mtl_subphrase.errors import UserError
+from mtl_subphrase.extras import require
 from mtl_subphrase.inference.predictions import Predictions
 from mtl_subphrase.models.alphabet import common_characters
 from mtl_subphrase.models.collator import Document
 from mtl_subphrase.models.passages import Passages
-from mtl_subphrase.models.presets import VECTOR_PRESETS
 from mtl_subphrase.models.pretraining import PretrainingConfig, PretrainingModel
+from mtl_subphrase.settings.presets import VECTOR_PRESETS
 from mtl_subphrase.training.arguments import PresetRunArguments
 from mtl_subphrase.training.run import train_candidate
 
@@ -55,7 +56,8 @@ class SkipGramTask:
             )
 
     def finish(self, folder: Path) -> dict[str, Any]:
-        from mtl_subphrase.models.vectors.gensim_files import train_word_vectors  # slow to import
+        require("vectors")
+        from mtl_subphrase.models.vectors.gensim_files import train_word_vectors
 
         plan, args, start = self.plan, self.args, time.perf_counter()
         logger.info(

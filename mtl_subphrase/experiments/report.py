@@ -8,10 +8,9 @@ from pathlib import Path
 from mtl_subphrase.atomic import write_json, write_text
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.evaluation.comparison import compare, with_companions
-from mtl_subphrase.evaluation.markup import TITLE_OF_METRIC, usual_metric
 from mtl_subphrase.evaluation.pages import write_page
 from mtl_subphrase.experiments import scores
-from mtl_subphrase.names import slug
+from mtl_subphrase.names import TITLE_OF_METRIC, slug, usual_metric
 
 _LEGEND = "Over several seeds: the mean ± half its 99% interval (seeds). A bare figure is one seed."
 

@@ -15,13 +15,13 @@ from mtl_subphrase.data.sources import Source
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.evaluation.curves import write_curves
 from mtl_subphrase.evaluation.intervals import CONFIDENCE
-from mtl_subphrase.experiments.robustness_arguments import MODEL_OPTIONS, RobustnessArguments
 from mtl_subphrase.experiments.robustness_trials import TaggingTrial, Trial
 from mtl_subphrase.inference.decoding import Decoder, trained_settings
 from mtl_subphrase.inference.loading import is_tagger, model_folder
 from mtl_subphrase.inference.tagger import entity_types
 from mtl_subphrase.noise.distance import edit_rate
 from mtl_subphrase.pretrained import load_config
+from mtl_subphrase.settings.robustness import MODEL_OPTIONS, RobustnessArguments
 from mtl_subphrase.training.provenance import versions
 
 logger = logging.getLogger(__name__)

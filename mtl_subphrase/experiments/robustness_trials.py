@@ -12,10 +12,11 @@ from mtl_subphrase.data.tags import spans_of, tags_of
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.evaluation.entity_cases import around_first_difference
 from mtl_subphrase.evaluation.intervals import over_rows, over_sentences
-from mtl_subphrase.evaluation.metrics import AVERAGES, class_scores, entity_scores
+from mtl_subphrase.evaluation.metrics import class_scores, entity_scores
 from mtl_subphrase.evaluation.mistakes import as_set
 from mtl_subphrase.inference.classifier import Classifier
 from mtl_subphrase.inference.tagger import Tagger
+from mtl_subphrase.names import AVERAGES
 from mtl_subphrase.noise.typos import Noise
 
 logger = logging.getLogger(__name__)

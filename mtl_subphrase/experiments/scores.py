@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from mtl_subphrase.atomic import read_json
-from mtl_subphrase.errors import UserError, refuse_newer
-from mtl_subphrase.evaluation.markup import TITLE_OF_METRIC
-from mtl_subphrase.names import model_name
+from mtl_subphrase.errors import UserError, expecting, refuse_newer
+from mtl_subphrase.names import TITLE_OF_METRIC, model_name
 from mtl_subphrase.training.identity import is_incidental
 
 logger = logging.getLogger(__name__)
@@ -29,17 +28,13 @@ def gather(paths: Iterable[str | os.PathLike[str]]) -> list[Run]:
     files = dict.fromkeys(file.resolve() for path in paths for file in _files(Path(path)))
     stored, fresh = [], []
     for file in files:
-        try:
+        with expecting("a run's results", file):
             content = read_json(file)
             refuse_newer(content["format_version"], FORMAT_VERSION, file)
             if "runs" in content:
-                stored += content["runs"]
+                stored += map(_checked, content["runs"])
             elif content.get("task") != "pretraining":
-                fresh.append((_run(content, file.parent), _settings(content)))
-        except UserError:
-            raise
-        except (KeyError, TypeError, ValueError) as error:
-            raise UserError(f"{file} is not a run's results, or is damaged: {error!r}") from error
+                fresh.append((_checked(_run(content, file.parent)), _settings(content)))
     _tell_models_apart(fresh)
     runs: dict[tuple[Any, ...], Run] = {}
     for run in (*stored, *(run for run, _ in fresh)):
@@ -84,6 +79,25 @@ def _run(results: dict[str, Any], folder: Path) -> Run:
     }
 
 
+def _checked(run: Run) -> Run:
+    """Give the fields that tables read their types, so that damage shows here."""
+    for study in run["studies"].values():
+        study["split"] = str(study["split"])
+        study["operations"] = list(map(str, study["operations"]))
+        study["points"] = [{**p, "p": float(p["p"]), **_averages(p)} for p in study["points"]]
+    return {
+        **run,
+        **{name: str(run[name]) for name in ("dataset", "model", "protocol")},
+        **{name: _averages(run[name]) for name in run.keys() & {"validation", "linear"}},
+        "test": _averages(run["test"]),
+        "level": float(run["level"]),
+        "seed": int(run["seed"]),
+        "operations": list(map(str, run["operations"])),
+        "transductive": bool(run.get("transductive")),
+        "parts": {name: _averages(own) for name, own in run.get("parts", {}).items()},
+    }
+
+
 def _study(study: dict[str, Any]) -> dict[str, Any]:
     pairs = zip(study["levels"], study["models"][0]["points"], strict=True)
     return {
@@ -94,7 +108,7 @@ def _study(study: dict[str, Any]) -> dict[str, Any]:
 
 
 def _averages(scores: dict[str, Any]) -> dict[str, float]:
-    return {name: scores[name] for name in TITLE_OF_METRIC}
+    return {name: float(scores[name]) for name in TITLE_OF_METRIC}
 
 
 def _settings(results: dict[str, Any]) -> dict[str, str]:

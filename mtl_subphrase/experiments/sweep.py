@@ -13,12 +13,15 @@ from mtl_subphrase.errors import UserError
 from mtl_subphrase.experiments import robustness
 from mtl_subphrase.experiments.commands import experiment_for
 from mtl_subphrase.experiments.grid import Grid, Settings, read_grid
-from mtl_subphrase.experiments.options import as_flags, parse, read_yaml
-from mtl_subphrase.experiments.robustness_arguments import MODEL_OPTIONS, RobustnessArguments
+from mtl_subphrase.experiments.options import as_flags, parse
+from mtl_subphrase.settings.commands import GROUPS
+from mtl_subphrase.settings.robustness import MODEL_OPTIONS, RobustnessArguments
 from mtl_subphrase.training.run import on_main
 from mtl_subphrase.training.run_folder import STUDIES, RunFolder
 
 logger = logging.getLogger(__name__)
+
+_COMMANDS = [command for command in GROUPS if command != "pretrain"]
 
 
 def run_sweep(
@@ -58,16 +61,17 @@ def run_sweep(
 
 def _planned(settings: Settings, source: object) -> tuple[Callable[..., Any], tuple[Any, ...]]:
     """Return the function that trains a run, and its arguments."""
-    inherited = read_yaml(Path(str(settings["config"]))) if "config" in settings else {}
     flags = dict(settings)
-    groups, experiment = experiment_for(inherited | settings, str(flags.pop("command", "")) or None)
+    if (command := flags.pop("command", None)) not in (None, *_COMMANDS):
+        raise UserError(f"A sweep's command is one of {', '.join(_COMMANDS)}.")
+    groups, experiment = experiment_for(flags, command)
     return experiment, _parsed(flags, groups, source)
 
 
 def _parsed(settings: Settings, groups: Any, source: object) -> tuple[Any, ...]:
     own = dict(settings)
     defaults = [f"--config={own.pop('config')}"] if "config" in own else []
-    return parse("sweep", groups, [*defaults, *as_flags(own, groups, source)])
+    return parse(groups, [*defaults, *as_flags(own, groups, source)])
 
 
 def _study_options(settings: Settings, source: object, *, for_taggers: bool = False) -> Settings:

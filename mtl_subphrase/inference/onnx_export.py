@@ -19,6 +19,7 @@ from mtl_subphrase.data.corpus import load_corpus
 from mtl_subphrase.data.sources import Source
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.evaluation.mistakes import as_set
+from mtl_subphrase.extras import require
 from mtl_subphrase.inference.branch import export_branch
 from mtl_subphrase.inference.classifier import Classifier
 from mtl_subphrase.inference.loading import is_tagger, model_folder
@@ -27,7 +28,6 @@ from mtl_subphrase.inference.onnx_runner import (
     FORMAT_VERSION,
     INPUTS,
     OUTPUTS,
-    import_extra,
 )
 from mtl_subphrase.models.composed import WordsConfig
 from mtl_subphrase.models.multitask import MultitaskModel
@@ -54,8 +54,7 @@ def export_onnx(
     The agreement is measured on the rows of `dataset` that `Classifier.evaluate` would score, and
     `options` are as there. The default is the run's own dataset.
     """
-    for package in ("onnx", "onnxruntime", "onnxscript"):
-        import_extra(package)
+    require("onnx")
     name = model_folder(model)
     source = Path(name).resolve() if Path(name).is_dir() else Path(Path(name).name)
     default = source.with_name(f"{source.name}-onnx{'-int8' * int8}")
@@ -167,17 +166,18 @@ def _write_graph(name: str, path: Path, *, int8: bool) -> None:
             external_data=is_large,
             verbose=False,
         )
-        graph = import_extra("onnx").load(exact)
+        import onnx
+        from onnxruntime.quantization import quantize_dynamic
+
+        graph = onnx.load(exact)
         # Stack traces, which would publish local paths.
         for node in graph.graph.node:
             del node.metadata_props[:]
         if not int8:
-            import_extra("onnx").save(
-                graph, path, save_as_external_data=is_large, location=f"{FILE_NAME}.data"
-            )
+            onnx.save(graph, path, save_as_external_data=is_large, location=f"{FILE_NAME}.data")
             return
         del graph.graph.value_info[:]  # the quantiser infers shapes itself
-        import_extra("onnxruntime.quantization").quantize_dynamic(
+        quantize_dynamic(
             graph,
             path,
             op_types_to_quantize=["MatMul"],

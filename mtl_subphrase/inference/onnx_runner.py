@@ -2,8 +2,6 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from importlib import import_module
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -11,20 +9,12 @@ import torch
 from transformers.utils import cached_file
 
 from mtl_subphrase.errors import UserError, refuse_newer
+from mtl_subphrase.extras import require
 from mtl_subphrase.inference.predictions import NO_TAGS, Outputs
 
 FILE_NAME = "model.onnx"
 FORMAT_VERSION = 1
 INPUTS, OUTPUTS = ["input_ids", "attention_mask"], ["logits", "tag_logits"]
-
-
-def import_extra(name: str) -> ModuleType:
-    try:
-        return import_module(name)
-    except ImportError as error:
-        raise UserError(
-            f"ONNX needs an extra, as {error.name} is missing: pip install 'mtl_subphrase[onnx]'"
-        ) from error
 
 
 class OnnxRunner:
@@ -39,7 +29,10 @@ class OnnxRunner:
         self._session = cache(self._open)
 
     def _open(self, tagging: bool) -> Any:
-        onnx, runtime = import_extra("onnx"), import_extra("onnxruntime")
+        require("onnx")
+        import onnx
+        import onnxruntime as runtime
+
         runtime.disable_telemetry_events()
         options = runtime.SessionOptions()
         options.intra_op_num_threads = 1

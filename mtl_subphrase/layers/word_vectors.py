@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from mtl_subphrase.extras import require
 from mtl_subphrase.layers.pack import to_device
 from mtl_subphrase.layers.words import Words, take
 
@@ -53,6 +54,8 @@ class WordVectors(Vocabulary):
         max_n: int = 0,
     ) -> None:
         super().__init__(vocabulary_bytes)
+        if buckets:
+            require("vectors")
         self.width, self.lowercase, self.hashing = width, lowercase, (min_n, max_n, buckets)
         self.register_buffer("vectors", torch.empty(num_words, width))
         self.register_buffer("ngrams", torch.empty(buckets, width))
@@ -70,7 +73,7 @@ class WordVectors(Vocabulary):
     def _from_ngrams(self, words: list[str]) -> Tensor:
         if not len(self.ngrams):
             return self.vectors.new_zeros(len(words), self.width)
-        from gensim.models.fasttext import ft_ngram_hashes  # slow to import
+        from gensim.models.fasttext import ft_ngram_hashes  # an extra, and slow to import
 
         hashes = [ft_ngram_hashes(word, *self.hashing) for word in words]
         rows = np.fromiter(chain.from_iterable(hashes), np.int64)

@@ -31,7 +31,7 @@ from mtl_subphrase.layers.word_table import WordTable
 from mtl_subphrase.layers.word_vectors import WordVectors
 from mtl_subphrase.layers.words import Words, take
 from mtl_subphrase.models.alphabet import PAD_ID, Alphabet
-from mtl_subphrase.models.presets import Part
+from mtl_subphrase.settings.presets import Part
 
 FORMAT_VERSION = 1
 

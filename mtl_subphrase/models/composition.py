@@ -12,8 +12,8 @@ from mtl_subphrase.layers.word_vectors import vocabulary_of
 from mtl_subphrase.models.alphabet import Alphabet, common_characters, count_characters
 from mtl_subphrase.models.composed import ComposedConfig, ComposedModel, PartsConfig
 from mtl_subphrase.models.composed_tagger import ComposedTagger, ComposedTaggerConfig
-from mtl_subphrase.models.presets import PRESETS, TAGGER_PRESETS, Preset
 from mtl_subphrase.models.vectors.embedder import Pretrained
+from mtl_subphrase.settings.presets import PRESETS, TAGGER_PRESETS, Preset
 
 _ALL_WORDS = 2**31 - 1
 _MOST_TABLE_WORDS = 100_000

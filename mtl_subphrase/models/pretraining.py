@@ -16,8 +16,8 @@ from mtl_subphrase.layers.pack import to_device
 from mtl_subphrase.layers.rove import cosines, rove_losses
 from mtl_subphrase.layers.words import Words
 from mtl_subphrase.models.composed import WordsConfig, WordsModel, build
-from mtl_subphrase.models.presets import Part
 from mtl_subphrase.noise.typos import Noise
+from mtl_subphrase.settings.presets import Part
 
 _EDGE, _RARE = 0, 1  # what ELMo predicts past a text's ends, and for a word outside `vocabulary`
 _TYPOS = Noise(0.1, ("insert", "delete", "replace", "swap"))

@@ -9,7 +9,6 @@ from itertools import groupby
 
 import numpy as np
 import regex
-import wordfreq
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
@@ -49,6 +48,8 @@ class Dictionary:
     """Corrects words that do not exist, one at a time and without their context."""
 
     def __init__(self, language: str) -> None:
+        import wordfreq  # an extra
+
         self.language = language
         self._frequencies = wordfreq.get_frequency_dict(language)
         self._is_listed = _word_list(language)

@@ -10,10 +10,9 @@ from collections.abc import Callable, Collection, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-import wordfreq
-
 from mtl_subphrase.data.cache import cache_folder
 from mtl_subphrase.errors import UserError
+from mtl_subphrase.extras import require
 from mtl_subphrase.noise import dictionary, words
 from mtl_subphrase.noise.arguments import LANGUAGES, SpellingArguments
 from mtl_subphrase.noise.word_cache import through_cache
@@ -30,6 +29,7 @@ class Speller:
     def __init__(self, language: str = "en", *, cache: bool = True) -> None:
         if language not in LANGUAGES:
             raise UserError(f"--language takes one of {', '.join(LANGUAGES)}.")
+        require("spelling")
         self.name = language
         self._cache = cache_folder() / "spelling" / f"{language}-{_edition()}.db" if cache else None
 
@@ -92,6 +92,9 @@ def choose_speller(arguments: SpellingArguments, texts: Sequence[str]) -> Spelle
 
 def detect_language(texts: Sequence[str]) -> str:
     """Return the language whose common words make up most of the texts."""
+    require("spelling")
+    import wordfreq
+
     sample = [
         words.fold(word).rpartition("'")[2]
         for row in range(0, len(texts), len(texts) // _TEXTS_TO_DETECT + 1)

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from mtl_subphrase.atomic import read_json
-from mtl_subphrase.errors import refuse_newer
+from mtl_subphrase.errors import expecting, refuse_newer
 from mtl_subphrase.phrases.bpe import Phrase
 from mtl_subphrase.phrases.matcher import Matcher
 
@@ -68,11 +68,12 @@ class Lexicon:
     @classmethod
     def load(cls, folder: str | Path) -> "Lexicon":
         """Read the `lexicon.json` in a model's folder."""
-        content = read_json(Path(folder, FILE_NAME))
-        refuse_newer(content["format_version"], FORMAT_VERSION, "This lexicon")
 
         def phrases(entries: list[dict]) -> Phrases:
-            return {tuple(entry["ids"]): entry["text"] for entry in entries}
+            return {tuple(map(int, entry["ids"])): str(entry["text"]) for entry in entries}
 
-        classes = {name: phrases(entries) for name, entries in content["classes"].items()}
-        return cls(classes, phrases(content["shared"]))
+        content = read_json(file := Path(folder, FILE_NAME))
+        with expecting("a lexicon", file):
+            refuse_newer(content["format_version"], FORMAT_VERSION, "This lexicon")
+            classes = {name: phrases(entries) for name, entries in content["classes"].items()}
+            return cls(classes, phrases(content["shared"]))

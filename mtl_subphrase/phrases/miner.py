@@ -1,18 +1,18 @@
 """Mine a lexicon from labelled texts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mtl_subphrase.data.labels import labels_in
-from mtl_subphrase.errors import UserError
 from mtl_subphrase.phrases.bpe import MAX_PHRASE_TOKENS, Phrase, bpe_merges
 from mtl_subphrase.phrases.lexicon import Lexicon, Phrases
 from mtl_subphrase.phrases.matcher import Matcher
 from mtl_subphrase.phrases.tokens import tokenize
+from mtl_subphrase.settings.methods import check_mining
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
@@ -21,13 +21,6 @@ if TYPE_CHECKING:
 MAX_MINED_TOKENS = 10_000
 # Classes that share documents merge each other's phrases, so nearly all would count as shared.
 MULTI_LABEL_PURITY = 0.8
-
-
-def check_settings(sizes: Iterable[int], purity: float | None) -> None:
-    if any(n < 0 for n in sizes):
-        raise UserError("--n cannot be negative.")
-    if purity is not None and not 0 < purity <= 1:
-        raise UserError("--purity is a share: above 0, and at most 1.")
 
 
 def mine_lexicons(
@@ -44,7 +37,7 @@ def mine_lexicons(
     the class that has at least that share of the documents that contain it. A text with a list of
     labels counts for each, and such data has a purity of 0.8 by default.
     """
-    check_settings(sizes, purity)
+    check_mining(sizes, purity)
     label_lists = list(map(labels_in, labels))
     if purity is None and any(len(own) > 1 for own in label_lists):
         purity = MULTI_LABEL_PURITY

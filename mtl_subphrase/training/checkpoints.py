@@ -1,5 +1,6 @@
 """Checkpoints that survive a kill at any moment, the choice of the best, and early stopping."""
 
+import logging
 import shutil
 import time
 from dataclasses import asdict, dataclass, field
@@ -10,9 +11,12 @@ import torch
 from accelerate.utils import wait_for_everyone
 from transformers import TrainerCallback, TrainerControl, TrainerState
 
-from mtl_subphrase.atomic import read_json, write_json
+from mtl_subphrase.atomic import mark_of, read_json, write_json
+from mtl_subphrase.errors import UserError
 from mtl_subphrase.training.arguments import RunArguments
 from mtl_subphrase.training.hardware import memory_in_use
+
+logger = logging.getLogger(__name__)
 
 # The Trainer's saves are not atomic. A checkpoint counts only once this file is in it.
 _RECORD_NAME = "record.json"
@@ -32,6 +36,7 @@ class Record:
     tokens: int = 0
     settings: dict[str, float] = field(default_factory=dict)  # as settled for this model and data
     history: list[dict[str, float]] = field(default_factory=list)
+    marks: dict[str, str] = field(default_factory=dict)  # of the checkpoint's other files
 
     def summary(self) -> dict[str, Any]:
         """Return the entry `train` of `results.json`."""
@@ -56,10 +61,28 @@ class Checkpoints(TrainerCallback):
 
     def __init__(self, folder: Path, args: RunArguments) -> None:
         self.folder, self.args = folder, args
-        complete = self._complete_steps()
-        saved = read_json(self.path(complete[-1]) / _RECORD_NAME) if complete else {}
-        self.record = Record(**saved)
+        self.record = self._last_sound_record()
         self._time = 0.0
+
+    def _last_sound_record(self) -> Record:
+        """Pass over checkpoints that were damaged later, as by a power cut or a broken copy."""
+        for step in reversed(self._complete_steps()):
+            try:
+                record = self._verified(step)
+                if record.best_step not in (0, step):
+                    self._verified(record.best_step)
+                return record
+            except (OSError, TypeError, UserError) as error:
+                logger.warning("Not resuming from %s: %s", self.path(step), error)
+                (self.path(step) / _RECORD_NAME).unlink(missing_ok=True)
+        return Record()
+
+    def _verified(self, step: int) -> Record:
+        record = Record(**read_json(self.path(step) / _RECORD_NAME))
+        for name, mark in record.marks.items():
+            if mark_of(file := self.path(step) / name) != mark:
+                raise UserError(f"{file} is damaged.")
+        return record
 
     def path(self, step: int) -> Path:
         return self.folder / f"checkpoint-{step}"
@@ -125,7 +148,10 @@ class Checkpoints(TrainerCallback):
         self._tick(training=False)
         self.record.finished = control.should_training_stop
         if args.process_index == 0:
-            write_json(self.path(state.global_step) / _RECORD_NAME, asdict(self.record))
+            folder = self.path(state.global_step)
+            files = (file for file in folder.iterdir() if file.is_file())
+            self.record.marks = {f.name: mark_of(f) for f in files if f.name != _RECORD_NAME}
+            write_json(folder / _RECORD_NAME, asdict(self.record))
             self._prune()
 
     def _prune(self) -> None:

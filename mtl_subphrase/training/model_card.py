@@ -10,8 +10,7 @@ from huggingface_hub import ModelCardData
 from mtl_subphrase.atomic import write_text
 from mtl_subphrase.data import catalogue
 from mtl_subphrase.evaluation.markup import markdown_table
-from mtl_subphrase.evaluation.metrics import AVERAGES
-from mtl_subphrase.names import TRANSDUCTIVE
+from mtl_subphrase.names import AVERAGES, TRANSDUCTIVE
 
 
 def _public_name(name: str) -> str | None:

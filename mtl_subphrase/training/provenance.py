@@ -4,6 +4,7 @@ import json
 import platform
 from dataclasses import MISSING, asdict, fields
 from importlib.metadata import version
+from importlib.util import find_spec
 from typing import Any
 
 from mtl_subphrase import __version__
@@ -15,7 +16,7 @@ _LIBRARIES = ("torch", "transformers", "tokenizers", "accelerate", "datasets", "
 
 
 def versions() -> dict[str, str]:
-    libraries = {name: version(name) for name in _LIBRARIES}
+    libraries = {name: version(name) for name in _LIBRARIES if find_spec(name)}
     return {"mtl_subphrase": __version__, "python": platform.python_version(), **libraries}
 
 

@@ -11,7 +11,7 @@ from accelerate.utils import broadcast_object_list, wait_for_everyone
 from datasets import DatasetDict
 from transformers import PreTrainedModel, TrainerCallback, set_seed
 
-from mtl_subphrase.atomic import read_json, staged, write_json
+from mtl_subphrase.atomic import read_json, staged, write_json, writing
 from mtl_subphrase.data.corpus import class_sizes, fingerprint
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.evaluation.report import write_report
@@ -218,7 +218,8 @@ def train_candidate(candidate: Trainable, place: Path, args: RunArguments) -> Ch
         "float32" if args.mixed_precision == "no" else args.mixed_precision,
         args.documents_per_step,
     )
-    trainer.train(resume_from_checkpoint=str(checkpoints.path(step)) if step else None)
+    with writing(place):
+        trainer.train(resume_from_checkpoint=str(checkpoints.path(step)) if step else None)
     trainer.accelerator.free_memory()
     wait_for_everyone()
     return checkpoints

@@ -1,5 +1,5 @@
 # The two best presets on CoNLL-03's validation split, on Russian and on French.
-#   mtl-subphrase sweep recipes/configs/ner_languages.yaml
+#   mtl-subphrase sweep ner_languages
 #   mtl-subphrase report runs/ner_languages
 datasets: [collection5, europeana_fr]
 seeds: [0]

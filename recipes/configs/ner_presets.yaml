@@ -1,5 +1,5 @@
 # The slides' eight rows on CoNLL-03 as it is, and the two taggers that the authors put under typos.
-#   mtl-subphrase sweep recipes/configs/ner_presets.yaml
+#   mtl-subphrase sweep ner_presets
 #   mtl-subphrase report runs/ner_presets
 datasets: [conll2003]
 seeds: [0]

@@ -1,5 +1,5 @@
 # One RoBERTa-base tagger for CoNLL-03 at the slides' replacement rates.
-#   mtl-subphrase sweep recipes/configs/ner_roberta.yaml
+#   mtl-subphrase sweep ner_roberta
 #   mtl-subphrase report runs/ner_roberta
 command: train-ner
 datasets: [conll2003]

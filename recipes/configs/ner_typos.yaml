@@ -1,5 +1,5 @@
 # A preset trained and tested at the slides' replacement rates.
-#   mtl-subphrase sweep recipes/configs/ner_typos.yaml
+#   mtl-subphrase sweep ner_typos
 #   mtl-subphrase report runs/ner_typos
 datasets: [conll2003]
 protocols: [noisy-both]

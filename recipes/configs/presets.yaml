@@ -1,5 +1,5 @@
 # All six small classifiers on English and Russian tweets as they are.
-#   mtl-subphrase sweep recipes/configs/presets.yaml
+#   mtl-subphrase sweep presets
 #   mtl-subphrase report runs/presets --metric f1_weighted
 datasets: [airline, rutweetcorp_5k]
 seeds: [0]

@@ -1,5 +1,5 @@
 # The four classifiers of Malykh and Lyalin (2018) on IMDb as it is.
-#   mtl-subphrase sweep recipes/configs/presets_imdb.yaml
+#   mtl-subphrase sweep presets_imdb
 #   mtl-subphrase report runs/presets_imdb --metric f1_weighted
 datasets: [imdb]
 seeds: [0]

@@ -1,6 +1,6 @@
 # The grid of Malykh and Lyalin (2018) for a transformer, with and without --robust. It is 440 runs,
 # so it is for a GPU.
-#   mtl-subphrase sweep recipes/configs/protocols.yaml
+#   mtl-subphrase sweep protocols
 #   mtl-subphrase report runs/protocols --metric f1_weighted --output_dir runs/protocols/report
 datasets: [airline, imdb]
 protocols: [original, noisy-both, noisy-train]

@@ -1,5 +1,5 @@
 # What each part of --robust adds. About 80 minutes on two cores with bfloat16.
-#   mtl-subphrase sweep recipes/configs/robust_ablation.yaml
+#   mtl-subphrase sweep robust_ablation
 #   mtl-subphrase report runs/robust_ablation --metric accuracy --baseline plain
 datasets: [mr, airline, r8]
 seeds: [42]

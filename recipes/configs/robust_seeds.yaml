@@ -1,5 +1,5 @@
 # How far --robust and the plain model vary with the seed, on the corpus where they are closest.
-#   mtl-subphrase sweep recipes/configs/robust_seeds.yaml
+#   mtl-subphrase sweep robust_seeds
 #   mtl-subphrase report runs/robust_seeds --metric accuracy --baseline plain
 datasets: [mr]
 seeds: [1, 2, 42]

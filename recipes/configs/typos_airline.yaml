@@ -1,5 +1,5 @@
 # The figures of Malykh and Lyalin (2018) on Airline, small enough for a CPU, with MiniLM beside them.
-#   mtl-subphrase sweep recipes/configs/typos_airline.yaml
+#   mtl-subphrase sweep typos_airline
 #   mtl-subphrase report runs/typos_airline --metric f1_weighted --output_dir runs/typos_airline/report
 datasets: [airline]
 protocols: [noisy-both, noisy-train]

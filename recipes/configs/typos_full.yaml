@@ -1,7 +1,7 @@
 # The papers' whole grid, with their vectors and the authors' learning rates: 1,320 runs, for a GPU.
 # Set FASTTEXT to a fastText .bin, ELMO to ELMo's .hdf5, and ROVE to a run of pretrain, all English.
 # For Russian, set them to Russian vectors and change the datasets to [rutweetcorp].
-#   mtl-subphrase sweep recipes/configs/typos_full.yaml
+#   mtl-subphrase sweep typos_full
 #   mtl-subphrase report runs/typos_full --metric f1_weighted --output_dir runs/typos_full/report
 datasets: [airline, imdb]
 protocols: [original, noisy-both, noisy-train]

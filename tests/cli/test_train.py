@@ -6,8 +6,8 @@ import pytest
 from mtl_subphrase import Lexicon
 from mtl_subphrase.cli import main
 from mtl_subphrase.data.arguments import DataArguments
-from mtl_subphrase.experiments.multitask import MultitaskArguments
 from mtl_subphrase.experiments.options import parse
+from mtl_subphrase.settings.methods import MultitaskArguments
 from mtl_subphrase.training.arguments import RunArguments
 from tests.builders import make_rows, save_corpus, save_encoder, train, train_flags, weights_of
 
@@ -16,7 +16,7 @@ CONFIGS = Path(__file__).parents[2] / "recipes" / "configs"
 
 def parse_train(*flags):
     groups = [DataArguments, MultitaskArguments, RunArguments]
-    return parse("train", groups, ["--dataset", "r8", *map(str, flags)])
+    return parse(groups, ["--dataset", "r8", *map(str, flags)])
 
 
 @pytest.mark.parametrize("model_type", ["roberta", "modernbert", "electra"])

@@ -9,7 +9,7 @@ from transformers import AutoModelForSequenceClassification, pipeline
 
 import mtl_subphrase
 from mtl_subphrase import Classifier, Lexicon, UserError, load_corpus
-from mtl_subphrase.evaluation.metrics import AVERAGES
+from mtl_subphrase.names import AVERAGES
 from tests import builders
 from tests.builders import PHRASES, QUICK, error_of, make_multi_label_rows, make_rows, output_of
 

@@ -8,8 +8,8 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipe
 
 from mtl_subphrase import Classifier, UserError
 from mtl_subphrase.models.composition import compose, config_for
-from mtl_subphrase.models.presets import PRESETS
 from mtl_subphrase.models.vectors.sources import find_vectors, read_vectors
+from mtl_subphrase.settings.presets import PRESETS
 from tests.builders import DEVICES, assert_identical, save_vectors
 
 TEXTS = [

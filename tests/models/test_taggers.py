@@ -13,9 +13,9 @@ from mtl_subphrase.data.tags import spans_of, tag_names, to_iob2
 from mtl_subphrase.models import TransformerTagger
 from mtl_subphrase.models.collator import collator_for
 from mtl_subphrase.models.composition import compose, tagger_config_for
-from mtl_subphrase.models.presets import TAGGER_PRESETS
 from mtl_subphrase.models.sentences import SentenceEncoder, first_units, natural_spacing, targets
 from mtl_subphrase.models.vectors.sources import read_vectors
+from mtl_subphrase.settings.presets import TAGGER_PRESETS
 from tests.builders import DEVICES, assert_identical, gensim_file, make_documents, save_encoder
 
 NAMES = tag_names(["LOC", "PER"])

@@ -15,8 +15,8 @@ from transformers import pipeline
 
 import mtl_subphrase
 from mtl_subphrase.cli import main
-from mtl_subphrase.models.presets import PRESETS, VECTOR_PRESETS
 from mtl_subphrase.models.vectors.sources import find_vectors, read_vectors
+from mtl_subphrase.settings.presets import PRESETS, VECTOR_PRESETS
 from tests.builders import (
     assert_identical,
     error_of,

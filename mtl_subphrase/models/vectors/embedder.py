@@ -5,7 +5,7 @@ from typing import Any
 
 from torch import Tensor
 
-from mtl_subphrase.models.presets import Part
+from mtl_subphrase.settings.presets import Part
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """From whatever names word vectors to their file, and from that to an embedder."""
 
-import hashlib
 import re
 import struct
 import zlib
@@ -9,6 +8,7 @@ from pathlib import Path
 from huggingface_hub import snapshot_download
 
 from mtl_subphrase.errors import UserError
+from mtl_subphrase.extras import require
 from mtl_subphrase.models.composed import frozen_part
 from mtl_subphrase.models.pretraining import PretrainingConfig, PretrainingModel
 from mtl_subphrase.models.vectors.embedder import Pretrained
@@ -76,22 +76,11 @@ def _download(repository: str, file: str | None) -> Path | None:
     return None
 
 
-def mark_of(file: Path) -> str:
-    """Hash a file's size and samples from all over it, which is quick on gigabytes."""
-    size = file.stat().st_size
-    digest = hashlib.sha256(str(size).encode())
-    with file.open("rb") as stream:
-        for start in range(0, size, max(2**16, size // 256)):
-            stream.seek(start)
-            digest.update(stream.read(2**16))
-    return digest.hexdigest()
-
-
 def read_vectors(file: Path) -> Pretrained:
     try:
         if file.suffix == ".safetensors":
             return _read_ours(str(file.parent))
-        # Both libraries are slow to import.
+        require("vectors")
         if file.suffix in (".hdf5", ".h5"):
             from mtl_subphrase.models.vectors.elmo_files import read_elmo
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from mtl_subphrase.data.arguments import SPLITS, flag
 from mtl_subphrase.errors import UserError
-from mtl_subphrase.evaluation.markup import TITLE_OF_METRIC, usual_metric
+from mtl_subphrase.names import TITLE_OF_METRIC, usual_metric
 from mtl_subphrase.noise.arguments import NoiseArguments
 
 MODEL_OPTIONS = ("precision", "device", "max_windows", "batch_size")  # of `Classifier.load`

@@ -1,0 +1,17 @@
+"""Name a missing optional dependency, with the command that installs it."""
+
+from importlib.util import find_spec
+
+from mtl_subphrase.errors import UserError
+
+MODULES_OF_EXTRA = {
+    "onnx": ("onnx", "onnxruntime", "onnxscript"),
+    "spelling": ("wordfreq", "spellchecker", "pymorphy3"),
+    "vectors": ("gensim", "h5py"),
+}
+
+
+def require(extra: str) -> None:
+    for module in MODULES_OF_EXTRA[extra]:
+        if find_spec(module) is None:
+            raise UserError(f"This needs {module}. Run: pip install 'mtl_subphrase[{extra}]'")

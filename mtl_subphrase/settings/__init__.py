@@ -1,0 +1,1 @@
+"""What the commands that train can be told. Light to import, so that --help answers at once."""

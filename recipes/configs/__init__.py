@@ -1,0 +1,1 @@
+"""Shipped as `mtl_subphrase.configs`, so that a config can be given by its name."""
