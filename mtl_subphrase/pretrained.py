@@ -73,6 +73,7 @@ def load_with_new_heads(model_class: Any, name_or_path: str, **options: Any) -> 
             f"'{name_or_path}' lacks {len(lost)} of its encoder's weights, such as {lost[0]}. "
             "Check that its weights and its config.json belong together."
         )
+    model.prepare_new_heads(new)
     return model
 
 

@@ -56,7 +56,7 @@ def _download(name: str, folder: Path) -> None:
     with FileLock(folder.with_suffix(".lock")):
         if folder.is_dir():  # another process got there first
             return
-        logger.info("Downloading %s. It keeps its own terms of use: see docs/data.md.", name)
+        logger.info("Downloading %s. It keeps its own terms of use: see docs/corpora.md.", name)
         splits = make()
         with staged(folder) as staging:
             staging.mkdir()

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
 from mtl_subphrase.errors import UserError
 from mtl_subphrase.evaluation.metrics import span_f1
@@ -89,6 +90,7 @@ class Candidate(ClassifierCandidate):
         super().__init__(task.conditions, task.classes, task.prior_adjustments)
         self.task, self.n, self.lexicon = task, n, lexicon
         self.name = f"n={n}"
+        self._clean_documents = cache(self._tagged)
 
     def describe(self) -> dict[str, Any]:
         return {"n": self.n}
@@ -102,6 +104,9 @@ class Candidate(ClassifierCandidate):
         }
         model = load_with_new_heads(MultitaskModel, task.model_name, config=config)
         self.classes.start_from_priors(model)
+        if self.n:
+            tags = [document["tags"] for document in self._clean_documents("train")]
+            model.start_tagger_from(torch.from_numpy(np.concatenate(tags)))
         return model
 
     def load_model(self, checkpoint: Path) -> MultitaskModel:
@@ -125,7 +130,7 @@ class Candidate(ClassifierCandidate):
         typed = self.conditions.typed(split, range(len(documents)))
         return with_typos(documents, typed, self.task.encoder)
 
-    def _clean_documents(self, split: str) -> Sequence[Document]:
+    def _tagged(self, split: str) -> Sequence[Document]:
         documents, tags = self.task.documents(split), self.task.encoder.tags
         if not self.n:
             return documents

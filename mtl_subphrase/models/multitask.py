@@ -1,6 +1,6 @@
 """A stock sequence classifier with a second head that tags every token."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,7 @@ from mtl_subphrase.errors import UserError, refuse_newer
 from mtl_subphrase.layers.lexical import LexicalBranch
 from mtl_subphrase.layers.losses import IGNORE, LOSSES, sigmoid_bce
 from mtl_subphrase.layers.pack import Pack
-from mtl_subphrase.models.packing import run_packed
+from mtl_subphrase.models.packing import encoder_type, run_packed
 from mtl_subphrase.models.stock import OnStockModel
 from mtl_subphrase.models.whole_texts import cut_padded
 
@@ -79,6 +79,23 @@ class MultitaskModel(OnStockModel):
         """The linear layer that gives the class logits."""
         encoder = {*self.base_model.modules(), self.tagger}
         return [m for m in self.modules() if isinstance(m, nn.Linear) and m not in encoder][-1]
+
+    def prepare_new_heads(self, new_weights: Collection[str]) -> None:
+        # BERT's pooler was trained for another task, or not at all, and hides much of its input.
+        if encoder_type(self.config) == "bert" and "classifier.weight" in new_weights:
+            pooler: Any = self.base_model.pooler
+            nn.init.eye_(pooler.dense.weight)
+            nn.init.zeros_(pooler.dense.bias)
+
+    def start_tagger_from(self, tags: Tensor) -> None:
+        """Make the tagging head answer with the shares of these tags, whatever the token.
+
+        From random weights, its first steps would bend the whole encoder to say that most are `O`.
+        """
+        tagger: Any = self.tagger
+        counts = torch.bincount(tags[tags != IGNORE], minlength=tagger.out_features) + 0.5
+        tagger.weight.detach().zero_()
+        tagger.bias.detach().copy_((counts.double() / counts.sum()).log())
 
     def forward(
         self,

@@ -1,6 +1,7 @@
 """The base of models that extend whichever stock class suits their encoder."""
 
 import os
+from collections.abc import Collection
 from functools import cache
 from typing import Any, ClassVar, Self
 
@@ -49,6 +50,9 @@ class OnStockModel(PreTrainedModel):
     def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
         # Under BERT's old names `gamma` and `beta`, a resumed Trainer would skip the LayerNorms.
         super().save_pretrained(*args, **{"save_original_format": False, **kwargs})
+
+    def prepare_new_heads(self, new_weights: Collection[str]) -> None:
+        """Get ready to train, given the names of the weights that the loaded files lacked."""
 
     def _use_faster_layers(self) -> None:
         for module in self.modules():

@@ -1,4 +1,4 @@
-# Kimura, Komamizu and Hatano (2022). Add --dataset. docs/method.md lists the departures.
+# Kimura, Komamizu and Hatano (2022). Add --dataset. docs/papers.md lists the departures.
 model_name_or_path: FacebookAI/roberta-base
 n: [10, 100, 1000, 10000]
 loss: bce

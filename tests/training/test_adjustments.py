@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from safetensors.torch import save_file
 from scipy.special import softmax
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import f1_score
@@ -13,14 +14,17 @@ from sklearn.svm import LinearSVC
 from transformers import AutoConfig, pipeline
 
 import mtl_subphrase
-from mtl_subphrase import Classifier, MultitaskModel, load_corpus
+from mtl_subphrase import Classifier, Lexicon, MultitaskModel, load_corpus
+from mtl_subphrase.experiments import baseline
 from tests.builders import (
     QUICK,
     assert_identical,
     make_multi_label_rows,
     make_rows,
+    make_tokenizer,
     output_of,
     save_corpus,
+    save_encoder,
     weights_of,
 )
 
@@ -146,3 +150,33 @@ def test_the_linear_baseline_is_scikit_learns(subword_encoder, tmp_path, capsys)
     assert linear["test"]["f1_macro"] == pytest.approx(tested)
     assert f"| TF-IDF and SVM | {tested:.3f} |" in output_of(capsys, "report", tmp_path)
     assert "TF-IDF and SVM" in run.folder.joinpath("report.html").read_text()
+
+
+def test_new_heads_start_from_the_tags_shares_and_an_identity(tmp_path):
+    still = {"learning_rate": 0, "head_learning_rate": 0, "max_length": 64}
+    (tmp_path / "again").mkdir()
+    run = train(tmp_path, save_encoder(tmp_path / "encoder", "bert"), **still)
+    weights, lexicon = weights_of(run.folder), Lexicon.load(run.folder / "model")
+    assert_identical(weights["bert.pooler.dense.weight"], torch.eye(32))
+    assert not weights["tagger.weight"].any()
+    texts = make_tokenizer()(SPLITS["train"]["text"], add_special_tokens=False)["input_ids"]
+    tags = np.concatenate(list(map(lexicon.tag, texts)))
+    shares = np.bincount(tags, minlength=len(lexicon.tag_names)) / len(tags)
+    np.testing.assert_allclose(weights["tagger.bias"].softmax(0), shares, atol=2e-3)
+
+    # A trained head keeps the pooler that it was trained on.
+    weights["bert.pooler.dense.weight"] *= 2
+    save_file(weights, run.folder / "model/model.safetensors", {"format": "pt"})
+    again = train(tmp_path / "again", run.folder / "model", **still)
+    assert_identical(weights_of(again.folder)["bert.pooler.dense.weight"], 2 * torch.eye(32))
+
+
+def test_on_large_data_the_baseline_is_tuned_on_a_sample_and_fitted_to_all(
+    encoder, tmp_path, monkeypatch
+):
+    sizes, fit = [], baseline.fit_svm
+    monkeypatch.setattr(baseline, "_MOST_ROWS_TO_TUNE_ON", 40)
+    monkeypatch.setattr(baseline, "fit_svm", lambda *args: sizes.append(len(args[1])) or fit(*args))
+    linear = train(tmp_path, encoder).results["linear"]
+    assert max(sizes[:-1]) <= 43
+    assert sizes[-1] == linear["rows"] == 120
