@@ -8,6 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from mtl_subphrase.batching import batched
 from mtl_subphrase.errors import UserError
 
 MAX_CELL_CHARACTERS = 10_000_000
@@ -56,15 +57,10 @@ class Table:
 
 
 def in_batches(all_rows: Iterable[Row]) -> Iterator[list[Row]]:
-    rows, size = [], 0
-    for row in all_rows:
-        rows.append(row)
-        size += sum(len(cell) for cell in row if isinstance(cell, str))
-        if len(rows) == _BATCH_ROWS or size > _BATCH_CHARACTERS:
-            yield rows
-            rows, size = [], 0
-    if rows:
-        yield rows
+    def characters(row: Row) -> int:
+        return sum(len(cell) for cell in row if isinstance(cell, str))
+
+    return batched(all_rows, characters, _BATCH_CHARACTERS, _BATCH_ROWS)
 
 
 def concatenate(name: str, parts: list[Table]) -> Table:

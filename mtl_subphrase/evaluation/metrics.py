@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import chain
 from operator import eq
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import datasets
@@ -89,15 +90,22 @@ class SpanScores(evaluate.Metric):
         }
 
 
+def _computed(metric: Any, predictions: Sequence[Any], references: Sequence[Any]) -> dict[str, Any]:
+    # Even in memory, a module makes a folder in its cache, which may be read-only.
+    with TemporaryDirectory() as cache:
+        module = metric(keep_in_memory=True, cache_dir=cache)
+        return module.compute(predictions=predictions, references=references)
+
+
 def class_scores(predictions: Sequence[Any], references: Sequence[Any]) -> dict[str, Any]:
     """Score class names, or lists of them."""
     metric = ClassScores if isinstance(references[0], str) else MultiLabelScores
-    return metric(keep_in_memory=True).compute(predictions=predictions, references=references)
+    return _computed(metric, predictions, references)
 
 
 def entity_scores(predictions: Sequence[Any], references: Sequence[Any]) -> dict[str, Any]:
     """Score sentences' IOB2 tags."""
-    return SpanScores(keep_in_memory=True).compute(predictions=predictions, references=references)
+    return _computed(SpanScores, predictions, references)
 
 
 def span_f1(predictions: Sequence[list[str]], references: Sequence[list[str]]) -> dict[str, Any]:

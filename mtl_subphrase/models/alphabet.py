@@ -12,6 +12,7 @@ import numpy as np
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers
 from transformers import PreTrainedTokenizerFast
 
+from mtl_subphrase.batching import batched
 from mtl_subphrase.layers.words import ranges
 from mtl_subphrase.noise.characters import code_points, text_of
 from mtl_subphrase.noise.words import WITHOUT_SPACES
@@ -102,14 +103,9 @@ class Alphabet:
 
     def encode_end_to_end(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Return the same tokens in one array, and the texts' bounds in it."""
-        parts, batch, size = [], [], 0
-        for text in texts:
-            batch.append(text := unicodedata.normalize("NFC", text))
-            size += len(text)
-            if size > _CHARACTERS_AT_ONCE:
-                parts.append(self._encode(batch))
-                batch, size = [], 0
-        tokens, lengths = map(np.concatenate, zip(*parts, self._encode(batch), strict=True))
+        composed = (unicodedata.normalize("NFC", text) for text in texts)
+        parts = [self._encode(batch) for batch in batched(composed, len, _CHARACTERS_AT_ONCE)]
+        tokens, lengths = map(np.concatenate, zip(*parts or [self._encode([])], strict=True))
         return tokens, np.append(0, lengths.cumsum())
 
     def _encode(self, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from mtl_subphrase.batching import batched
+
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
 
@@ -39,21 +41,10 @@ def tokenize(
 
     # A tokenizer reads a text whole before it truncates.
     enough = None if limit is None else limit * _CHARACTERS_PER_TOKEN
-    for batch in _batches(texts):
+    # A dataset's column gives slices far faster than single rows.
+    slices = (texts[start : start + _BATCH_TEXTS] for start in range(0, len(texts), _BATCH_TEXTS))
+    for batch in (part for rows in slices for part in batched(rows, len, _BATCH_CHARACTERS)):
         for text, tokens in zip(batch, encode([text[:enough] for text in batch]), strict=True):
             if limit and enough and len(text) > enough and len(tokens) < 2 * limit:
                 (tokens,) = encode([text])
             yield tokens[:limit].copy()
-
-
-def _batches(texts: Sequence[str]) -> Iterator[list[str]]:
-    for start in range(0, len(texts), _BATCH_TEXTS):
-        batch: list[str] = []
-        size = 0
-        for text in texts[start : start + _BATCH_TEXTS]:
-            if size > _BATCH_CHARACTERS:
-                yield batch
-                batch, size = [], 0
-            batch.append(text)
-            size += len(text)
-        yield batch

@@ -148,7 +148,10 @@ def test_a_damaged_model_is_named(desk, name, damage, capsys):
 def test_a_cache_that_cannot_be_written_stops_nothing_but_a_download(desk, monkeypatch, capsys):
     monkeypatch.setenv("MTL_SUBPHRASE_CACHE", "rows.csv/cache")  # even root cannot write there
     monkeypatch.delenv("MTL_SUBPHRASE_DATA", raising=False)
-    assert main(COMMANDS["spellcheck"].split()) == 0
+    for cache in ("evaluate.config.HF_METRICS_CACHE", "datasets.config.HF_DATASETS_CACHE"):
+        monkeypatch.setattr(cache, "rows.csv/cache")
+    for command in ("spellcheck", "train"):
+        assert main(COMMANDS[command].split()) == 0
     assert "into rows.csv/cache/r8" in error_of(capsys, "inspect", "r8")
 
 
