@@ -13,3 +13,4 @@ models:
   no phrases: {n: 0, loss: bce, prior_adjustment: 0}
   the paper's method: {n: 100, loss: bce, prior_adjustment: 0}
   GCN: {command: train-gcn, prior_adjustment: 0}
+  best: {config: best}
