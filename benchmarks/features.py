@@ -46,7 +46,7 @@ ENCODER = {"model_name_or_path": "../encoder"}
 class Feature:
     python: Callable[[], Any] | None
     command: str | None
-    peer: str
+    peer: str | None = None
     recipe: str | None = None
 
 
@@ -148,12 +148,10 @@ FEATURES = {
     "`report`": Feature(
         lambda: ours.report_runs("scores.json", "out"),
         "report scores.json --output_dir out",
-        "pandas.read_csv",
     ),
     "`export`": Feature(
         lambda: ours.export_onnx("../classifier", "out", dataset="rows.csv"),
         "export ../classifier --onnx --output out --dataset rows.csv",
-        "pipeline",
     ),
 }
 
@@ -239,11 +237,11 @@ def table(results: dict[str, Any]) -> str:
 
     rows = []
     for name, own in results["features"].items():
-        peer = results["peers"][FEATURES[name].peer]
-        ratio = (own.get("python") or own["command"])[-1]["seconds"] / peer[-1]["seconds"]
+        peer, large = FEATURES[name].peer, (own.get("python") or own["command"])[-1]["seconds"]
+        ratio = f"{large / results['peers'][peer][-1]['seconds']:.2g}" if peer else "-"
         memory = f"{own['command'][-1]['gigabytes']:.1f}" if "command" in own else "-"
         times = [seconds(own.get(key, [])) for key in ("python", "command", "recipe")]
-        rows.append([name.replace("`", ""), *times, memory, FEATURES[name].peer, f"{ratio:.2g}"])
+        rows.append([name.replace("`", ""), *times, memory, peer or "-", ratio])
     header = ["Feature", "Python", "Command", "Recipe", "GB", "Peer", "Times the peer's time"]
     return markdown_table(header, rows)
 

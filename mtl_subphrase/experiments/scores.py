@@ -26,7 +26,8 @@ Run = dict[str, Any]
 def gather(paths: Iterable[str | os.PathLike[str]]) -> list[Run]:
     """Read runs' folders, folders above them, and `scores.json` files."""
     files = dict.fromkeys(file.resolve() for path in paths for file in _files(Path(path)))
-    stored, fresh = [], []
+    stored: list[Run] = []
+    fresh = []
     for file in files:
         with expecting("a run's results", file):
             content = read_json(file)
