@@ -1,9 +1,7 @@
 """When the machine fails, a command names the cause, loses nothing, and works on a second try."""
 
-import os
 import resource
 import shutil
-import signal
 from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
@@ -82,7 +80,7 @@ def test_a_full_disk_and_then_ctrl_c_lose_nothing(desk, command, capsys, monkeyp
     with room_for(1000):
         assert "no room to write out" in error_of(capsys, *argv)
     with monkeypatch.context() as patch:  # as the first file is about to be put in place
-        patch.setattr(Path, "replace", lambda *_: os.kill(os.getpid(), signal.SIGINT))
+        patch.setattr(Path, "replace", mock.Mock(side_effect=KeyboardInterrupt))
         assert main(argv) == 130
     assert before.items() <= files().items()
     assert main(argv) == 0
