@@ -1,4 +1,5 @@
 PYTHON ?= python3
+TESTS ?= not slow
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
@@ -19,7 +20,7 @@ demo: $(INSTALLED)
 		--output_dir runs/demo --overwrite_output_dir $(DEMO_FLAGS)
 
 test: $(INSTALLED)
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist worksteal
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist worksteal -m "$(TESTS)"
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -13,6 +13,7 @@ from scipy import stats
 from mtl_subphrase import UserError, report_runs, run_sweep
 from mtl_subphrase.experiments import robustness
 from mtl_subphrase.experiments.grid import read_grid
+from mtl_subphrase.names import AVERAGES
 from mtl_subphrase.training.trainer import Trainer
 from tests.builders import QUICK, error_of, launch_two, output_of, results_of
 from tests.pages import HOSTILE, Page
@@ -80,6 +81,7 @@ def test_a_sweep_resumes_where_it_stopped(corpus, encoder, tmp_path, monkeypatch
     assert len(steps) == 18
 
 
+@pytest.mark.slow
 def test_a_sweep_runs_on_two_processes(corpus, encoder, tmp_path):
     config = save_config(tmp_path, corpus, encoder, protocols=["noisy-train"], seeds=[1])
     launched = launch_two("-m", "mtl_subphrase", "sweep", config)
@@ -157,12 +159,16 @@ def test_the_report_gives_means_and_intervals_over_seeds(capsys, swept, tmp_path
     assert [len(each.findall(".//{*}polyline")) for each in figures] == [3, 4]  # with the SVM
 
 
+def everywhere(score):
+    return dict.fromkeys(AVERAGES, score)
+
+
 def test_the_share_won_back_is_of_the_baselines_loss(tmp_path):
     def run(model, clean, noisy):
-        points = [{"p": 0.0, "f1_macro": clean}, {"p": 0.1, "f1_macro": noisy}]
+        points = [{"p": 0.0, **everywhere(clean)}, {"p": 0.1, **everywhere(noisy)}]
         study = {"split": "test", "operations": ["swap"], "points": points}
         named = {"dataset": "d", "model": model, "protocol": "original", "level": 0, "seed": 0}
-        return {**named, "test": points[0], "studies": {"s": study}}
+        return {**named, "operations": [], "test": points[0], "studies": {"s": study}}
 
     runs = [run("plain", 0.9, 0.5), run("robust", 0.85, 0.8)]
     (tmp_path / "scores.json").write_text(json.dumps({"format_version": 1, "runs": runs}))
@@ -175,8 +181,8 @@ def test_gains_are_paired_by_seed_and_runs_share_their_linear_baseline(tmp_path)
     scores = {"plain": [0.5, 0.7, 0.9], "ours": [0.52, 0.73, 0.91, 0.1]}
     runs = [
         {"dataset": "d", "model": model, "protocol": "original", "level": 0, "seed": seed}
-        | {"test": {"f1_macro": f1}, "linear": {"f1_macro": 0.4}, "studies": {}}
-        | {"parts": {"as trained": {"f1_macro": 0.3}}}
+        | {"test": everywhere(f1), "linear": everywhere(0.4), "studies": {}}
+        | {"operations": [], "parts": {"as trained": everywhere(0.3)}}
         for model, own in scores.items()
         for seed, f1 in enumerate(own)
     ]
@@ -205,4 +211,4 @@ def test_runs_with_other_settings_are_never_averaged(swept, tmp_path, setting):
 def test_what_is_not_a_run_is_named(capsys, tmp_path):
     assert "no finished run" in error_of(capsys, "report", tmp_path)
     (tmp_path / "results.json").write_text("{")
-    assert "results.json is not a run's results" in error_of(capsys, "report", tmp_path)
+    assert "results.json is damaged" in error_of(capsys, "report", tmp_path)

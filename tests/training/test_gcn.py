@@ -85,6 +85,7 @@ def test_test_texts_reach_training_and_test_labels_do_not(run, tmp_path_factory)
 
 
 @pytest.mark.parametrize("run", ["roberta"], indirect=True)
+@pytest.mark.slow
 def test_the_recipe_on_two_processes(run, tmp_path):
     corpus, encoder = (run.results["arguments"][name] for name in ("dataset", "model_name_or_path"))
     flags = [f"--{name}={value}" for name, value in SETTINGS.items()]

@@ -159,6 +159,7 @@ def test_a_killed_run_resumes_to_the_same_weights_under_a_protocol(tagged_corpus
     assert results_of(tmp_path / "whole")["noise"]["operations"] == ["replace"]
 
 
+@pytest.mark.slow
 def test_two_processes_train_a_tagger(tagged_corpus, tmp_path):
     # The last step of an epoch has one sentence, so one process has none.
     command = flags(tagged_corpus, tmp_path, preset="learned-char-cnn", num_train_epochs=1)

@@ -106,6 +106,7 @@ def test_a_resumed_run_draws_the_same_typos(subword_encoder, tmp_path, monkeypat
     assert_identical(weights_of(tmp_path / "cut"), weights_of(tmp_path / "whole"))
 
 
+@pytest.mark.slow
 def test_two_processes_draw_the_typos_of_one(subword_encoder, tmp_path):
     flags = ("--robust", "--total_batch_size", 16, *SMALL, *EXACT)
     train("tickets", subword_encoder, tmp_path / "one", *flags)

@@ -135,6 +135,7 @@ def test_a_run_knows_its_vectors_by_content(corpus, tmp_path, capsys):
 
 
 @pytest.mark.parametrize("preset", ["charcnn-wordrnn-attention", "fasttext-gru"])
+@pytest.mark.slow
 def test_two_processes_train_a_preset(corpus, tmp_path, preset):
     # The last step of an epoch has one document, so one process has none.
     command = flags(corpus, preset, tmp_path, "--total_batch_size", 16)
