@@ -10,6 +10,7 @@ from importlib import import_module
 
 from mtl_subphrase import __version__
 from mtl_subphrase.errors import UserError, printable
+from mtl_subphrase.settings.commands import GROUPS
 
 _COMMANDS = {
     "inspect": "show how a dataset is read, and what is in it",
@@ -43,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a class name may not fit the locale
     try:
-        if "train" in command:
+        if command in GROUPS:
             import_module(f"{__name__}.train").main(command, _COMMANDS[command], argv[1:])
         else:
             return import_module(f"{__name__}.{command}").main(argv[1:]) or 0
