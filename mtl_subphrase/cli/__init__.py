@@ -1,6 +1,8 @@
 """The `mtl-subphrase` command. Each subcommand parses, calls and prints."""
 
 import argparse
+import atexit
+import gc
 import io
 import logging
 import os
@@ -41,6 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         commands.add_parser(name, help=summary)
     command = parser.parse_args(argv[:1]).command
     _log_to_stderr()
+    _spare_full_collections()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a class name may not fit the locale
     try:
@@ -57,6 +60,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("Interrupted.", file=sys.stderr)
         return 130
     return 0
+
+
+def _spare_full_collections() -> None:
+    """Each searches all of torch's and transformers' objects, while they load and at exit."""
+    gc.set_threshold(*gc.get_threshold()[:2], 1000)
+    atexit.register(gc.freeze)
 
 
 def _log_to_stderr() -> None:
