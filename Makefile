@@ -2,6 +2,8 @@ PYTHON ?= python3
 TESTS ?= not slow
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+# Packages are compiled as they are first imported, and each later process needs that cache.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install demo test lint
 

@@ -2,6 +2,9 @@
 
 import resource
 import shutil
+import signal
+import subprocess
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
@@ -85,6 +88,17 @@ def test_a_full_disk_and_then_ctrl_c_lose_nothing(desk, command, capsys, monkeyp
     assert before.items() <= files().items()
     assert main(argv) == 0
     assert not list(Path().rglob(".partial*"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_kill_loses_nothing(desk, command):
+    argv, before = COMMANDS[command].split(), files()
+    script = Path(__file__).parents[1] / "training" / "dying_recipe.py"
+    killed = subprocess.run([sys.executable, script, "pathlib.Path.replace", "1", *argv])
+    assert killed.returncode == -signal.SIGKILL
+    assert before.items() <= files().items()
+    assert main(argv) == 0
 
 
 def test_an_export_to_a_full_disk_leaves_nothing(desk, capsys):

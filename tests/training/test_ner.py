@@ -145,6 +145,7 @@ def test_one_endless_sentence_with_empty_words_is_learned_and_scored(
     assert 0.85 < scores["recall"] < 1  # nothing can find the empty one
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_to_the_same_weights_under_a_protocol(tagged_corpus, tmp_path):
     settings = {"preset": "fasttext-char-bilstm", "protocol": "noisy-both", "num_train_epochs": 2}
     whole, killed = (

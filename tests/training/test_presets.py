@@ -106,6 +106,7 @@ def test_vectors_stay_out_of_checkpoints_and_in_the_model(corpus, tmp_path, caps
     assert "no windows" in error_of(capsys, "predict", elsewhere, file, "--max_windows", 0)
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_on_the_same_vectors_to_the_same_weights(corpus, tmp_path):
     noise = ("--protocol", "noisy-both", "--speller", "builtins:str", "--save_steps", 1)
     train(corpus, "fasttext-gru", tmp_path / "whole", *noise)

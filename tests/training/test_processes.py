@@ -45,6 +45,7 @@ def test_two_processes_equal_one(corpus, exact_encoder, tmp_path, flags):
     torch.testing.assert_close(weights_of(tmp_path / "two"), weights_of(tmp_path / "one"))
 
 
+@pytest.mark.slow
 def test_two_processes_resume_after_a_kill(corpus, encoder, tmp_path):
     def flags(name):
         return train_flags(corpus, encoder, tmp_path / name, "--total_batch_size", "16")

@@ -1,6 +1,7 @@
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,7 @@ from tests.builders import (
 
 # Two candidates, each with 12 steps and checkpoints at 3, 4, 6, 8, 9 and 12.
 FLAGS = ("--n", "2", "5", "--num_train_epochs", "3", "--save_steps", "3")
+slow = partial(pytest.param, marks=pytest.mark.slow)
 
 
 @pytest.fixture(scope="module")
@@ -54,12 +56,12 @@ def steps(monkeypatch):
 @pytest.mark.parametrize(
     ("target", "count", "steps_left"),
     [
-        ("torch.save", 2, 24),  # inside the first save
         ("transformers.TrainerState.save_to_json", 3, 20),  # inside a later save
-        ("mtl_subphrase.training.trainer.Trainer.evaluate", 5, 6),  # in the second candidate
-        ("mtl_subphrase.training.checkpoints.Checkpoints._prune", 6, 12),  # just after a last save
         ("mtl_subphrase.phrases.lexicon.Lexicon.save", 1, 0),  # while writing the model
-        ("mtl_subphrase.training.run.write_json", 1, 0),  # between the model and the results
+        slow("torch.save", 2, 24),  # inside the first save
+        slow("mtl_subphrase.training.trainer.Trainer.evaluate", 5, 6),  # in the second candidate
+        slow("mtl_subphrase.training.checkpoints.Checkpoints._prune", 6, 12),  # after a last save
+        slow("mtl_subphrase.training.run.write_json", 1, 0),  # between the model and the results
     ],
 )
 def test_after_a_kill_the_same_command_ends_the_same(
