@@ -1,7 +1,7 @@
 # best.yaml on the paper's five corpora, with a shorter and steeper schedule to fit a CPU.
 #   mtl-subphrase sweep best_roberta
 #   mtl-subphrase report runs/best_roberta --metric f1_macro f1_micro --parts
-datasets: [r52, ohsumed, mr, r8, 20ng]
+datasets: [r52, mr, ohsumed, r8, 20ng]
 seeds: [0]
 keep_models: false
 models:
