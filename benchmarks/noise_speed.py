@@ -34,7 +34,7 @@ Noiser = Callable[[list[str]], list[str]]
 def edit_rate(noiser: Noiser, texts: list[str]) -> float:
     # Without spaces, which nlpaug also moves when it joins its tokens again.
     old, new = (["".join(text.split()) for text in own] for own in (texts, noiser(texts)))
-    return sum(map(OSA.distance, old, new)) / sum(map(len, old))
+    return sum(map(OSA.distance, old, new, strict=True)) / sum(map(len, old))
 
 
 def nlpaug_at(share: float, actions: list[str]) -> Noiser:

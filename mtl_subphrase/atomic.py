@@ -13,8 +13,9 @@ from typing import Any
 from mtl_subphrase.errors import UserError
 
 STAGING_PREFIX = ".partial-"
-_NO_ROOM = re.compile(  # the last two are PyTorch's
-    "No space left|Disk quota exceeded|File too large|file write failed|unexpected pos"
+_NO_ROOM = re.compile(
+    "No space left|Disk quota exceeded|File too large"
+    "|file write failed|unexpected pos|iostream error"  # PyTorch's
 )
 
 

@@ -2,12 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
-def batched(
+def batched[Item](
     items: Iterable[Item], size_of: Callable[[Item], int], size: int, count: float = math.inf
 ) -> Iterator[list[Item]]:
     """End a batch once it has `count` items, or their sizes add up to more than `size`."""

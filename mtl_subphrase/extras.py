@@ -9,9 +9,11 @@ MODULES_OF_EXTRA = {
     "spelling": ("wordfreq", "spellchecker", "pymorphy3"),
     "vectors": ("gensim", "h5py"),
 }
+_OWN_COMMANDS = {"gensim": "python -m mtl_subphrase.build_gensim"}
 
 
 def require(extra: str) -> None:
     for module in MODULES_OF_EXTRA[extra]:
         if find_spec(module) is None:
-            raise UserError(f"This needs {module}. Run: pip install 'mtl_subphrase[{extra}]'")
+            command = _OWN_COMMANDS.get(module, f"pip install 'mtl_subphrase[{extra}]'")
+            raise UserError(f"This needs {module}. Run: {command}")

@@ -1,7 +1,6 @@
 """The `mtl-subphrase` command. Each subcommand parses, calls and prints."""
 
 import argparse
-import atexit
 import gc
 import io
 import logging
@@ -36,14 +35,15 @@ _COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a subcommand and return the exit status."""
     argv = sys.argv[1:] if argv is None else argv
-    parser = argparse.ArgumentParser(prog="mtl-subphrase")
+    parser = argparse.ArgumentParser(prog="mtl-subphrase", suggest_on_error=True)
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True)
     for name, summary in _COMMANDS.items():
         commands.add_parser(name, help=summary)
     command = parser.parse_args(argv[:1]).command
     _log_to_stderr()
-    _spare_full_collections()
+    # A full collection searches all of torch's objects, and would do so often while they load.
+    gc.set_threshold(*gc.get_threshold()[:2], 1000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a class name may not fit the locale
     try:
@@ -60,12 +60,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("Interrupted.", file=sys.stderr)
         return 130
     return 0
-
-
-def _spare_full_collections() -> None:
-    """Each searches all of torch's and transformers' objects, while they load and at exit."""
-    gc.set_threshold(*gc.get_threshold()[:2], 1000)
-    atexit.register(gc.freeze)
 
 
 def _log_to_stderr() -> None:

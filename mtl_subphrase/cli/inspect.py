@@ -60,7 +60,7 @@ def _summary(options: argparse.Namespace) -> dict[str, Any]:
     return {**summarize(labelled), "tokens": _tokens(labelled, options), "splits": splits}
 
 
-def _tokens(labelled: "Labelled", options: argparse.Namespace) -> dict[str, Any] | None:
+def _tokens(labelled: Labelled, options: argparse.Namespace) -> dict[str, Any] | None:
     # Not through transformers, which imports torch.
     from huggingface_hub import hf_hub_download
     from tokenizers import Tokenizer

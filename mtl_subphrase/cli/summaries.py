@@ -7,7 +7,7 @@ from mtl_subphrase.cli.tables import class_table, facts, phrase_table, table
 from mtl_subphrase.names import AVERAGES, LINEAR, TRANSDUCTIVE, model_name
 from mtl_subphrase.phrases.lexicon import Lexicon
 
-Results = dict[str, Any]
+type Results = dict[str, Any]
 
 
 def summary(results: Results, model: Path) -> list[str]:

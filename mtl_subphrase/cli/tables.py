@@ -17,7 +17,7 @@ def table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
     """Align columns; the last is left ragged."""
     cells = [[_cell(value) for value in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in cells)
 
 
 def facts(content: dict[str, Any]) -> str:

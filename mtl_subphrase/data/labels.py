@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 MAX_CLASSES = 2000
 MAX_LABEL_CHARACTERS = 1000
 
-Labels = tuple[str, ...]
+type Labels = tuple[str, ...]
 
 _FLAGS = {
     **dict.fromkeys(["1", "1.0", "true", "yes", "y", "x"], True),

@@ -28,7 +28,7 @@ class Origin:
     validation_fraction: float = 0.1
 
     @classmethod
-    def from_dict(cls, stored: dict[str, Any] | None) -> "Origin":
+    def from_dict(cls, stored: dict[str, Any] | None) -> Origin:
         return cls(**{**stored, "layout": Layout(**stored["layout"])}) if stored else cls()
 
 

@@ -12,7 +12,7 @@ from mtl_subphrase.data.table import Row, Table, in_batches
 from mtl_subphrase.data.text_file import TextFile, decoded_lines
 from mtl_subphrase.errors import UserError
 
-Change = Callable[[list[str], range], list[str]]  # texts and their numbers -> new texts
+type Change = Callable[[list[str], range], list[str]]  # texts and their numbers -> new texts
 
 
 def is_table(file: str, options: ReadingArguments) -> bool:

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from datasets import Dataset, load_dataset
 from huggingface_hub import dataset_info, is_offline_mode
@@ -23,7 +23,7 @@ from mtl_subphrase.errors import UserError
 
 logger = logging.getLogger(__name__)
 
-Source: TypeAlias = str | os.PathLike[str] | DataFrame | Dataset | Mapping[str, Any]
+type Source = str | os.PathLike[str] | DataFrame | Dataset | Mapping[str, Any]
 
 
 def open_tables(source: Source, options: ReadingArguments) -> dict[str, Table]:

@@ -60,8 +60,8 @@ def summarize_tokens(
 
 
 def _spread(lengths: list[int]) -> dict[str, int]:
-    values = np.percentile(lengths, [0, 50, 95, 100], method="nearest").tolist()
-    return dict(zip(("min", "median", "p95", "max"), values, strict=True))
+    values = np.percentile(lengths, [0, 50, 95, 100], method="nearest")
+    return dict(zip(("min", "median", "p95", "max"), map(int, values), strict=True))
 
 
 def _duplicates(rows: Dataset) -> dict[str, int]:

@@ -19,7 +19,7 @@ TAGGED = pa.schema(
 )
 _BATCH_ROWS, _BATCH_CHARACTERS = 1024, 4_000_000
 
-Row = Sequence[Any]
+type Row = Sequence[Any]
 
 
 @dataclass

@@ -20,7 +20,7 @@ class TextFile:
     encoding: str
 
     @classmethod
-    def open(cls, path: Path, encoding: str | None, *, quiet: bool = False) -> "TextFile":
+    def open(cls, path: Path, encoding: str | None, *, quiet: bool = False) -> TextFile:
         file = cls(path, encoding or _detect(path))
         if not (encoding or quiet or file.is_unicode):
             logger.warning(

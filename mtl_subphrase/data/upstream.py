@@ -20,7 +20,7 @@ from mtl_subphrase.data.download import TIMEOUT_SECONDS, PinnedFile
 from mtl_subphrase.data.table import Row, Table
 from mtl_subphrase.errors import UserError
 
-Rows = dict[str, list[tuple[str, str]]]  # split -> (text, label)
+type Rows = dict[str, list[tuple[str, str]]]  # split -> (text, label)
 
 _SPLITS = ("train", "test")
 _TEXT_GCN = "yao8839836/text_gcn/962223652e9bb164ac2d83cd09fc7b8845ce860b/data"

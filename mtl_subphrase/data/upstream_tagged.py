@@ -15,7 +15,7 @@ from mtl_subphrase.data.table import Row
 from mtl_subphrase.data.tags import spans_of, to_iob2
 from mtl_subphrase.errors import UserError
 
-Sentences = dict[str, list[Row]]  # split -> (tokens, tags, document)
+type Sentences = dict[str, list[Row]]  # split -> (tokens, tags, document)
 
 _CONLL = "synalp/NER/c0ea07c81ec3512b5047dcd804b0ac2b10a3bdfc/corpus/CoNLL-2003"
 _WNUT = "leondz/emerging_entities_17/e52a2d2a71ac1a051ca2d532eef28653c5c02603"

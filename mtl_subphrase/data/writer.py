@@ -19,7 +19,7 @@ from mtl_subphrase.data.cells import as_text
 from mtl_subphrase.data.table import Row, Table
 from mtl_subphrase.errors import UserError, printable
 
-Batches = Iterable[Sequence[Row]]
+type Batches = Iterable[Sequence[Row]]
 
 _SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet")
 _FORMULA = re.compile(r"[\t\r]|\s*[-=+@\uff0d\uff1d\uff0b\uff20]")  # with the full-width signs

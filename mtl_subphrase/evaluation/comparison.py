@@ -11,8 +11,8 @@ from mtl_subphrase.evaluation.intervals import over_seeds
 from mtl_subphrase.evaluation.markup import TextTable
 from mtl_subphrase.names import LINEAR, TITLE_OF_METRIC
 
-Run = dict[str, Any]
-Cells = dict[str, dict[Any, list[float]]]  # model -> column -> a score for each seed
+type Run = dict[str, Any]
+type Cells = dict[str, dict[Any, list[float]]]  # model -> column -> a score for each seed
 
 
 @dataclass(frozen=True)

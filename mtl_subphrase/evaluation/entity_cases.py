@@ -12,7 +12,7 @@ from mtl_subphrase.data.tags import Span, spans_of
 _NUM_EXAMPLES, _NUM_CONFUSIONS, _NUM_MISTAKES = 5, 10, 15
 _QUOTED_WORDS, _QUOTED_WORD_LENGTH = 60, 100
 
-Tags = Sequence[str]
+type Tags = Sequence[str]
 
 
 def entity_cases(

@@ -30,7 +30,7 @@ def over_sentences(
     for tags, true_tags in zip(predicted, true, strict=True):
         said, meant = set(spans_of(tags)), set(spans_of(true_tags))
         labels = ([span.label for span in spans] for spans in (said, meant, said & meant))
-        outcomes.append(_outcome(*labels, sum(map(eq, tags, true_tags)), len(tags)))
+        outcomes.append(_outcome(*labels, sum(map(eq, tags, true_tags, strict=True)), len(tags)))
     return _bootstrap(outcomes, seed)
 
 

@@ -1,5 +1,6 @@
 """Metrics as `evaluate` modules that ship with the package, so they need no download."""
 
+import warnings
 from collections.abc import Sequence
 from itertools import chain
 from operator import eq
@@ -52,7 +53,7 @@ def _scores(true: Any, predicted: Any, names: list[str]) -> dict[str, Any]:
         for average in ("macro", "micro", "weighted")
     }
     scores["accuracy"] = float(accuracy_score(true, predicted))
-    columns = precision_recall_fscore_support(true, predicted, **shared)
+    columns = precision_recall_fscore_support(true, predicted, average=None, **shared)
     return {**scores, "per_class": _per_class(names, columns)}
 
 
@@ -74,10 +75,13 @@ class SpanScores(evaluate.Metric):
     ) -> dict[str, Any]:
         true, predicted = list(references), list(predictions)
         names = sorted({tag[2:] for tag in set(chain(*true, *predicted))} - {""})
-        per_class = _per_class(names, span_scores(true, predicted, average=None, zero_division=0))
-        p, r, f1, support = span_scores(true, predicted, average="micro", zero_division=0)
+        # seqeval draws a warning from NumPy about the width of its counts.
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            columns = span_scores(true, predicted, average=None, zero_division=0)
+            p, r, f1, support = span_scores(true, predicted, average="micro", zero_division=0)
+        per_class = _per_class(names, columns)
         rows = per_class.values()
-        right = sum(map(eq, chain(*true), chain(*predicted)))
+        right = sum(map(eq, chain(*true), chain(*predicted), strict=True))
         return {
             "f1_macro": sum(row["f1"] for row in rows) / max(1, len(rows)),
             "f1_micro": float(f1),

@@ -9,7 +9,7 @@ import numpy as np
 
 from mtl_subphrase.data.labels import labels_in
 
-Label = str | Sequence[str]
+type Label = str | Sequence[str]
 
 
 def as_set(label: Label) -> set[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,7 +17,7 @@ from mtl_subphrase.names import AVERAGES
 from mtl_subphrase.noise.protocols import Conditions
 
 # Orders validation scores as the run does.
-Merit: TypeAlias = Callable[[dict[str, float]], tuple[float, float]]
+type Merit = Callable[[dict[str, float]], tuple[float, float]]
 
 
 class Classes:

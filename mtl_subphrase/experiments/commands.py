@@ -1,7 +1,7 @@
 """Which experiment trains a model with given settings."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 from mtl_subphrase.experiments import gcn, multitask, ner, noisy, pretraining
 from mtl_subphrase.settings.commands import GROUPS
@@ -9,7 +9,7 @@ from mtl_subphrase.settings.configs import read_config
 from mtl_subphrase.settings.presets import TAGGER_PRESETS
 from mtl_subphrase.training import arguments
 
-Experiment: TypeAlias = Callable[..., dict[str, Any]]
+type Experiment = Callable[..., dict[str, Any]]
 
 _EXPERIMENTS: dict[str, tuple[Experiment, type]] = {
     "train": (multitask.train_multitask, arguments.RunArguments),

@@ -29,7 +29,7 @@ _KEYS = {
     "keep_models",
 }
 
-Settings = dict[str, Any]
+type Settings = dict[str, Any]
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,7 @@ class Task:
             document["labels"] = target
         return documents
 
-    def candidates(self, sizes: list[int], purity: float | None) -> list["Candidate"]:
+    def candidates(self, sizes: list[int], purity: float | None) -> list[Candidate]:
         longest = max(self.documents("train"), key=lambda document: len(document["input_ids"]))
         if len(longest["input_ids"]) > MAX_TRAINING_TOKENS and len(longest["windows"]) > 1:
             windows = max(1, MAX_TRAINING_TOKENS // self.encoder.tokenizer.model_max_length)

@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 FILE_NAME = "robustness.json"
 
-Model = str | os.PathLike[str]
+type Model = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class _Subject:
     is_transductive: bool = False
 
     @classmethod
-    def read(cls, model: Model) -> "_Subject":
+    def read(cls, model: Model) -> _Subject:
         config, name = load_config(model_folder(model)), os.fspath(model)
         origin = Origin.from_dict(trained_settings(config)["data"])
         if is_tagger(config):

@@ -20,7 +20,7 @@ FILE_NAME = "scores.json"
 # What tables show as columns or average over. Any other setting makes another model.
 _AXES = {"seed", "data_seed", "protocol", "noise"}
 
-Run = dict[str, Any]
+type Run = dict[str, Any]
 
 
 def gather(paths: Iterable[str | os.PathLike[str]]) -> list[Run]:

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from datasets import Dataset
@@ -39,7 +39,7 @@ from mtl_subphrase.pretrained import load_config, load_tokenizer
 
 logger = logging.getLogger(__name__)
 
-Text: TypeAlias = str | Sequence[str | None] | None
+type Text = str | Sequence[str | None] | None
 
 _MODEL_OF_TYPE = {ComposedConfig.model_type: ComposedModel, GCN_TYPE: GcnModel}
 
@@ -105,7 +105,7 @@ class Classifier:
         device: str | None = None,
         max_windows: int | None = None,
         batch_size: int = 64,
-    ) -> "Classifier":
+    ) -> Classifier:
         """Load a run's folder, a model's folder, an ONNX export or a Hub id.
 
         `bf16` is faster where the hardware has it, and may change close calls. `max_windows`

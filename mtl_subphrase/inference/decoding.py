@@ -30,7 +30,7 @@ class Decoder:
     thresholds: Sequence[float] | None = None
 
     @classmethod
-    def of(cls, config: Any) -> "Decoder":
+    def of(cls, config: Any) -> Decoder:
         classes = [str(config.id2label[i]) for i in range(config.num_labels)]
         if config.problem_type != "multi_label_classification":
             return cls(classes)

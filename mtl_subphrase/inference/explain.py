@@ -10,7 +10,7 @@ from mtl_subphrase.data.cells import JOINER, join_texts, unify
 from mtl_subphrase.models.windows import DocumentEncoder
 from mtl_subphrase.phrases.lexicon import Lexicon
 
-Span = tuple[int, int, int]  # class, start, end
+type Span = tuple[int, int, int]  # class, start, end
 
 
 @dataclass(frozen=True)

@@ -108,7 +108,7 @@ def _rows_to_compare(
     results = folder.with_name("results.json")
     try:
         return original.rows_to_score(read_json(results)["arguments"]["dataset"], **options)[1]
-    except (OSError, KeyError, ValueError):
+    except OSError, KeyError, ValueError:
         logger.warning(
             "The model's own data is not at hand, so the agreement is measured on sample support "
             "tickets. --dataset measures it on texts like yours."

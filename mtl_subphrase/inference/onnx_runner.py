@@ -52,7 +52,7 @@ class OnnxRunner:
             raise UserError(f"Could not load {self._path}: {error}") from error
 
     @classmethod
-    def load(cls, name: str, config: Any) -> "OnnxRunner":
+    def load(cls, name: str, config: Any) -> OnnxRunner:
         refuse_newer(config.onnx_export["format_version"], FORMAT_VERSION, "This export")
         try:
             path = cached_file(name, FILE_NAME)

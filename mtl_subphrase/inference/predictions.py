@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -18,8 +17,8 @@ from mtl_subphrase.models.multitask import MultitaskModel
 from mtl_subphrase.models.splitter import Splitter
 
 # From windows, and whether to tag them, to each one's logits and best tags.
-Outputs: TypeAlias = list[tuple[np.ndarray, np.ndarray]]
-Runner: TypeAlias = Callable[[list[np.ndarray], bool], Outputs]
+type Outputs = list[tuple[np.ndarray, np.ndarray]]
+type Runner = Callable[[list[np.ndarray], bool], Outputs]
 
 NO_TAGS = np.empty(0, np.int16)
 _NO_LOGITS = np.empty(0, np.float32)
@@ -41,7 +40,7 @@ class Predictions:
         # As the model pools in training.
         return np.logaddexp.reduceat(self.window_logits * factor, self.first_windows)
 
-    def plus(self, logits: np.ndarray) -> "Predictions":
+    def plus(self, logits: np.ndarray) -> Predictions:
         """Add these logits to each document's."""
         windows = np.diff([*self.first_windows, len(self.window_logits)])
         return replace(self, window_logits=self.window_logits + logits.repeat(windows, axis=0))

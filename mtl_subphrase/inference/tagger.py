@@ -81,7 +81,7 @@ class Tagger:
         device: str | None = None,
         max_windows: int | None = None,
         batch_size: int = 64,
-    ) -> "Tagger":
+    ) -> Tagger:
         """Load a run's folder, a model's folder or a Hub id, with the options of a `Classifier`."""
         name = model_folder(model)
         config = load_config(name)

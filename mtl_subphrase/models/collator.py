@@ -20,7 +20,7 @@ from mtl_subphrase.models.packing import is_packed
 from mtl_subphrase.models.transformer_tagger import TransformerTagger
 from mtl_subphrase.models.whole_texts import first_window
 
-Document = Mapping[str, Any]  # input_ids, and perhaps windows, labels, tags and owners
+type Document = Mapping[str, Any]  # input_ids, and perhaps windows, labels, tags and owners
 
 
 def window_lengths(*documents: Document) -> list[int]:

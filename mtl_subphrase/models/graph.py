@@ -23,7 +23,7 @@ class Graph:
     pmi: sparse.csr_array
 
     @classmethod
-    def of(cls, documents: Sequence[np.ndarray], special_ids: Sequence[int]) -> "Graph":
+    def of(cls, documents: Sequence[np.ndarray], special_ids: Sequence[int]) -> Graph:
         occurrences = np.bincount(np.concatenate(documents), minlength=max(special_ids) + 1)
         occurrences[list(special_ids)] = 0
         is_word = occurrences >= FEWEST_OCCURRENCES

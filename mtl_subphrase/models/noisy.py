@@ -31,7 +31,7 @@ def carry_tags(clean: Document, offsets: np.ndarray, origins: np.ndarray) -> np.
     is_text = clean["offsets"][:, 0] >= 0
     ends = clean["offsets"][is_text, 1]
     # One more, for text past the clean document's last token.
-    old = np.append(clean["tags"][is_text], IGNORE)
+    old = np.append(clean["tags"][is_text], [IGNORE])
     begins = (old > 0) & (old % 2 == 1)
     old_phrases = np.where(old > 0, begins.cumsum(), 0)
 

@@ -29,7 +29,7 @@ class RestoringTokenizer(TokenizersBackend):
         super().__init__(**kwargs)
 
     @classmethod
-    def learn(cls, tokenizer: Any, texts: Sequence[str]) -> "RestoringTokenizer":
+    def learn(cls, tokenizer: Any, texts: Sequence[str]) -> RestoringTokenizer:
         """Wrap a tokenizer, to restore the texts' words and those that are one token to it."""
         if not tokenizer.is_fast:
             raise UserError("Restoring typos needs a model with a tokenizer.json.")
@@ -82,7 +82,7 @@ class RestoringTokenizer(TokenizersBackend):
         edits = [Aligned.by_replacing(each, self.restorer.replacements(each)) for each in texts]
         tensor_type = kwargs.pop("return_tensors", None)
         batch = super()._encode_plus([edit.text for edit in edits], **kwargs)
-        batch["offset_mapping"] = list(map(_traced, batch["offset_mapping"], edits))
+        batch["offset_mapping"] = list(map(_traced, batch["offset_mapping"], edits, strict=True))
         if is_one and tensor_type is None:
             return BatchEncoding({name: rows[0] for name, rows in batch.items()}, batch.encodings)
         return batch.convert_to_tensors(tensor_type)

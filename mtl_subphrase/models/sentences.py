@@ -18,7 +18,7 @@ from mtl_subphrase.layers.losses import IGNORE
 from mtl_subphrase.models.alphabet import Alphabet
 from mtl_subphrase.models.windows import DocumentEncoder
 
-Sentence = Sequence[str]
+type Sentence = Sequence[str]
 
 _OPENING = re.compile(r"[(\[«“$#@]|\w+['’]")
 _CLOSING = re.compile(r"[.,;:!?)\]»”%]+|['’]\w{0,2}|n't")

@@ -4,7 +4,6 @@ import logging
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
 
 import torch
 from accelerate.utils.memory import clear_device_cache, should_reduce_batch_size
@@ -13,8 +12,6 @@ from mtl_subphrase.errors import UserError
 from mtl_subphrase.models.collator import Collator, Document, window_lengths
 
 logger = logging.getLogger(__name__)
-
-Result = TypeVar("Result")
 
 
 class Splitter:
@@ -25,7 +22,7 @@ class Splitter:
         on_cpu = collator.model.device.type == "cpu"
         self.max_tokens = max_tokens or (collator.cpu_tokens if on_cpu else sys.maxsize)
 
-    def run(
+    def run[Result](
         self,
         work: Callable[[list[Sequence[Document]]], Result],
         batches: Sequence[Sequence[Document]],

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-Replacement = tuple[int, int, str]  # start, end, and what goes there
+type Replacement = tuple[int, int, str]  # start, end, and what goes there
 
 
 def replace_spans(text: str, replacements: Iterable[Replacement]) -> str:
@@ -42,6 +42,6 @@ class Aligned:
         origins = np.interp(np.arange(size), [*new_places, size], [*old_places, len(text)])
         return cls(replace_spans(text, replacements), origins.round().astype(np.int64))
 
-    def after(self, earlier: "Aligned") -> "Aligned":
+    def after(self, earlier: Aligned) -> Aligned:
         """Trace this edit of `earlier.text` back to the text that `earlier` was made from."""
         return Aligned(self.text, earlier.origins[self.origins])

@@ -35,7 +35,7 @@ class NoiseArguments:
         if not (self.operations or self.misspellings):
             self.operations = ["replace"]
 
-    def make_noise(self, p: float, seed: int, *, varied: bool = False) -> "Noise":
+    def make_noise(self, p: float, seed: int, *, varied: bool = False) -> Noise:
         from mtl_subphrase.noise.typos import PAPER_OPERATIONS, Noise
 
         listed = {}
@@ -83,7 +83,7 @@ class ProtocolArguments(SpellingArguments, NoiseArguments):
     def level(self) -> float:
         return DEFAULT_LEVEL if self.noise is None else self.noise
 
-    def training_noise(self, seed: int, *, robust: bool = False) -> "Noise | None":
+    def training_noise(self, seed: int, *, robust: bool = False) -> Noise | None:
         """Return the protocol's noise or, on original texts, that of `--robust`."""
         if self.protocol != "original" or robust:
             return self.make_noise(self.level, seed, varied=self.protocol == "original")

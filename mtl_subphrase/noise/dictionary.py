@@ -40,7 +40,7 @@ _WORDS_AT_ONCE = 256
 
 
 @cache
-def dictionary_of(language: str) -> "Dictionary":
+def dictionary_of(language: str) -> Dictionary:
     return Dictionary(language)
 
 

@@ -30,11 +30,11 @@ def edit_rate(rows: Sequence[Any], noise: Noise) -> float:
     else:
         starts = [text[:_CHARACTERS] for text in rows]
         noisy = noise.texts(starts)
-    edits = sum(map(OSA.distance, starts, noisy))
+    edits = sum(map(OSA.distance, starts, noisy, strict=True))
     return edits / max(1, sum(map(len, starts)))
 
 
-def natural_noise(texts: Sequence[str], speller: "Speller") -> dict[str, Any]:
+def natural_noise(texts: Sequence[str], speller: Speller) -> dict[str, Any]:
     """Measure the typos that a speller finds, and the p at which it would find as many."""
     starts = [text[:_CHARACTERS] for text in texts]
     checked = speller.texts(starts)
@@ -63,7 +63,7 @@ def _word_distances(texts: Sequence[str], corrected: Sequence[str]) -> np.ndarra
     for text, other in zip(texts, corrected, strict=True):
         old, new = WORD.findall(text), WORD.findall(other)
         if len(old) == len(new):
-            distances += map(DamerauLevenshtein.distance, old, new)
+            distances += map(DamerauLevenshtein.distance, old, new, strict=True)
         elif old:
             # A user's speller may join or part words. Each edit then counts for a word of its own.
             edits = min(len(old), DamerauLevenshtein.distance(" ".join(old), " ".join(new)))

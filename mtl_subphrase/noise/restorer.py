@@ -58,7 +58,7 @@ class Restorer:
         return Restorer, (self.counts, self.new_word_cost)
 
     @classmethod
-    def learn(cls, texts: Sequence[str], other_words: Iterable[str] = ()) -> "Restorer":
+    def learn(cls, texts: Sequence[str], other_words: Iterable[str] = ()) -> Restorer:
         """Count the texts' words. `other_words` are known to be right, commonest first.
 
         A word of one text alone is left out: it may be a typo, or tell something about that text.

@@ -70,7 +70,7 @@ class Noise:
         aligned: list[Aligned] = []
         for edited, misspelt in self._edit(texts, [1] * len(texts), epoch, rows):
             own = edited.aligned()
-            aligned += map(Aligned.after, own, misspelt) if misspelt else own
+            aligned += map(Aligned.after, own, misspelt, strict=True) if misspelt else own
         return aligned
 
     def tokens(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from tokenizers import Tokenizer, models, trainers
 
-Phrase = tuple[int, ...]
+type Phrase = tuple[int, ...]
 
 # A pair seen once is not frequent. With the cap on length, this keeps a small class's documents
 # from being merged whole into a lexicon that gets published.

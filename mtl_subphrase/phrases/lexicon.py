@@ -14,7 +14,7 @@ from mtl_subphrase.phrases.matcher import Matcher
 FILE_NAME = "lexicon.json"
 FORMAT_VERSION = 1
 
-Phrases = dict[Phrase, str]  # token ids -> text, in rank order
+type Phrases = dict[Phrase, str]  # token ids -> text, in rank order
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Lexicon:
         )
 
     @classmethod
-    def load(cls, folder: str | Path) -> "Lexicon":
+    def load(cls, folder: str | Path) -> Lexicon:
         """Read the `lexicon.json` in a model's folder."""
 
         def phrases(entries: list[dict]) -> Phrases:

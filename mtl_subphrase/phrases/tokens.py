@@ -17,7 +17,7 @@ _CHARACTERS_PER_TOKEN = 50  # far more than in any real text
 
 def tokenize(
     texts: Sequence[str],
-    tokenizer: "PreTrainedTokenizerBase",
+    tokenizer: PreTrainedTokenizerBase,
     limit: int | None,
     *,
     offsets: bool = False,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-Part = dict[str, Any]  # a `type`, and the keywords of its class
+type Part = dict[str, Any]  # a `type`, and the keywords of its class
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -33,7 +33,7 @@ class FreshDocuments:
         return self.size
 
 
-TrainingDocuments = Sequence[Document] | FreshDocuments
+type TrainingDocuments = Sequence[Document] | FreshDocuments
 
 
 @dataclass

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from accelerate.utils import broadcast_object_list, wait_for_everyone
 from datasets import DatasetDict
@@ -31,7 +31,6 @@ logger = logging.getLogger(__name__)
 
 RESULTS_FORMAT_VERSION = 1
 _INPUTS = ("dataset", "model_name_or_path", "vectors")
-Result = TypeVar("Result")
 
 
 class Trainable(Protocol):
@@ -130,7 +129,7 @@ def finish_once(
         folder.release()
 
 
-def on_main(args: RunArguments, action: Callable[[], Result]) -> Result:
+def on_main[Result](args: RunArguments, action: Callable[[], Result]) -> Result:
     """Act on the main process, and give every process the result or the user's error."""
     outcome: list[Any] = [None]
     if args.process_index == 0:

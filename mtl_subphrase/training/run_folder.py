@@ -85,7 +85,7 @@ class RunFolder:
             stored = read_json(self._run)
             if stored["format_version"] == FORMAT_VERSION:
                 return stored["identity"]
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             pass
         raise UserError(
             f"{self._run} is not a run that this version knows. Choose another --output_dir."

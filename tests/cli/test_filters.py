@@ -10,7 +10,7 @@ from mtl_subphrase import Noise
 from tests.builders import error_of, output_of
 
 LINES = ["  the quick brown fox \t", "", "съешь ещё этих булок", "last\u2028line"]
-TEXT = "".join(map(str.__add__, LINES, ["\r\n", "\n", "\n", ""]))
+TEXT = "".join(map(str.__add__, LINES, ["\r\n", "\n", "\n", ""], strict=True))
 
 
 @pytest.fixture

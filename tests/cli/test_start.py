@@ -72,4 +72,5 @@ def test_a_missing_extra_is_named_with_its_command(extra, command, monkeypatch, 
     for module in MODULES_OF_EXTRA[extra]:
         monkeypatch.setitem(sys.modules, module, None)
     assert main(command.split()) == 2
-    assert f"pip install 'mtl_subphrase[{extra}]'" in capsys.readouterr().err
+    cure = {"spelling": "pip install 'mtl_subphrase[spelling]'", "vectors": ".build_gensim"}[extra]
+    assert cure in capsys.readouterr().err

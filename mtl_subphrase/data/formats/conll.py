@@ -68,7 +68,7 @@ class _Layout:
     has_bare_types: bool
 
     @classmethod
-    def find(cls, file: TextFile, options: ReadingArguments) -> "_Layout":
+    def find(cls, file: TextFile, options: ReadingArguments) -> _Layout:
         head = list(filter(None, map(_cells, _head(file))))
         if not head:
             raise UserError(f"{file.path} is empty.")

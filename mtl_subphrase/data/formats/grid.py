@@ -15,7 +15,7 @@ from mtl_subphrase.errors import UserError
 
 logger = logging.getLogger(__name__)
 
-Line = tuple[int, Row]  # with its number in the file, from 1
+type Line = tuple[int, Row]  # with its number in the file, from 1
 
 _MAX_TITLE_ROWS = 30
 _NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ T-]*")

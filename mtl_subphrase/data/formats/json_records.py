@@ -44,7 +44,7 @@ def read_json(path: Path, options: ReadingArguments) -> Table:
 def _is_json(line: str) -> bool:
     try:
         json.loads(line, strict=False)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
     return True
 
