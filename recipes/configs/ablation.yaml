@@ -6,8 +6,8 @@ seeds: [0, 1, 2]
 keep_models: false
 settings:
   model_name_or_path: sentence-transformers/all-MiniLM-L6-v2
-  max_length: 64
-  num_train_epochs: 3
+  max_length: 32
+  num_train_epochs: 2
   num_threads: 1
 models:
   no phrases: {n: 0, loss: bce, prior_adjustment: 0}
