@@ -6,6 +6,7 @@ os.environ["HF_UPDATE_DOWNLOAD_COUNTS"] = "0"
 
 import pytest
 
+from mtl_subphrase.training.trainer import Trainer
 from tests import builders, servers
 
 
@@ -65,3 +66,26 @@ def hub(monkeypatch, tmp_path):
 @pytest.fixture(scope="session")
 def tagged_corpus(tmp_path_factory):
     return builders.save_tagged_corpus(tmp_path_factory.mktemp("tagged"))
+
+
+@pytest.fixture
+def steps(monkeypatch):
+    """Lists the steps trained. `steps.interrupt_after(n)` interrupts once, after n more."""
+
+    class Steps(list):
+        limit = None
+
+        def interrupt_after(self, more):
+            self.limit = len(self) + more
+
+    taken, original = Steps(), Trainer.training_step
+
+    def step(self, *args):
+        if len(taken) == taken.limit:
+            taken.limit = None
+            raise KeyboardInterrupt
+        taken.append(self.state.global_step)
+        return original(self, *args)
+
+    monkeypatch.setattr(Trainer, "training_step", step)
+    return taken

@@ -14,7 +14,6 @@ import pytest
 import yaml
 
 from mtl_subphrase.cli import main
-from mtl_subphrase.training.trainer import Trainer
 from tests.builders import (
     QUICK,
     assert_identical,
@@ -132,18 +131,11 @@ def blank(file):
     ],
 )
 def test_a_damaged_checkpoint_is_passed_over(
-    corpus, encoder, finished, tmp_path, monkeypatch, capsys, name, damage
+    corpus, encoder, finished, tmp_path, steps, capsys, name, damage
 ):
-    flags, step = ("--save_steps", "2", "--save_total_limit", "2"), Trainer.training_step
-
-    def stop_at_seven(self, *args):
-        if self.state.global_step == 7:
-            raise KeyboardInterrupt
-        return step(self, *args)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Trainer, "training_step", stop_at_seven)
-        assert main(["train", *train_flags(corpus, encoder, tmp_path, *flags)]) == 130
+    flags = ("--save_steps", "2", "--save_total_limit", "2")
+    steps.interrupt_after(7)
+    assert main(["train", *train_flags(corpus, encoder, tmp_path, *flags)]) == 130
     damage(tmp_path / "checkpoint-6" / name)
     train(corpus, encoder, tmp_path, *flags)
     assert "Resuming at step 4" in capsys.readouterr().err

@@ -6,11 +6,11 @@ import pytest
 from transformers import TrainingArguments
 
 import mtl_subphrase
-from mtl_subphrase.cli import _COMMANDS, main
-from mtl_subphrase.extras import MODULES_OF_EXTRA
+from mtl_subphrase.cli import _COMMANDS
 from mtl_subphrase.settings.commands import stock_names
 from tests.builders import error_of, train
 
+TRAIN_NOISY = "train-noisy --dataset tickets --preset"
 ASK_EVERY_COMMAND = """
 import sys
 from mtl_subphrase.cli import _COMMANDS, main
@@ -59,18 +59,19 @@ def test_a_config_is_found_by_name_from_python_and_keywords_win(
 
 
 @pytest.mark.parametrize(
-    ("extra", "command"),
+    ("module", "command", "cure"),
     [
-        ("spelling", "spellcheck tickets --report"),
-        ("spelling", "train-noisy --dataset tickets --preset charcnn --protocol noisy-both"),
-        ("vectors", "train-noisy --dataset tickets --preset fasttext-gru"),
-        ("vectors", "pretrain --dataset tickets --preset word2vec"),
+        ("wordfreq", "spellcheck tickets --report", "[spelling]"),
+        ("pymorphy3", f"{TRAIN_NOISY} charcnn --protocol noisy-both", "[spelling]"),
+        ("h5py", f"{TRAIN_NOISY} fasttext-gru", "[vectors]"),
+        ("gensim", "pretrain --dataset tickets --preset word2vec", ".build_gensim"),
     ],
 )
-def test_a_missing_extra_is_named_with_its_command(extra, command, monkeypatch, tmp_path, capsys):
+def test_a_missing_extra_is_named_with_its_command(
+    module, command, cure, monkeypatch, tmp_path, capsys
+):
     monkeypatch.chdir(tmp_path)
-    for module in MODULES_OF_EXTRA[extra]:
-        monkeypatch.setitem(sys.modules, module, None)
-    assert main(command.split()) == 2
-    cure = {"spelling": "pip install 'mtl_subphrase[spelling]'", "vectors": ".build_gensim"}[extra]
-    assert cure in capsys.readouterr().err
+    monkeypatch.setitem(sys.modules, module, None)
+    error = error_of(capsys, *command.split())
+    assert module in error
+    assert cure in error

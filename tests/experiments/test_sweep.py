@@ -14,7 +14,6 @@ from mtl_subphrase import UserError, report_runs, run_sweep
 from mtl_subphrase.experiments import robustness
 from mtl_subphrase.experiments.grid import read_grid
 from mtl_subphrase.names import AVERAGES
-from mtl_subphrase.training.trainer import Trainer
 from tests.builders import QUICK, error_of, launch_two, output_of, results_of
 from tests.pages import HOSTILE, Page
 
@@ -61,24 +60,16 @@ def test_every_cell_is_trained_inside_the_folder(swept):
     assert not list(config.parent.rglob("checkpoint-*"))
 
 
-def test_a_sweep_resumes_where_it_stopped(corpus, encoder, tmp_path, monkeypatch):
+def test_a_sweep_resumes_where_it_stopped(corpus, encoder, tmp_path, monkeypatch, steps):
     config = save_config(tmp_path, corpus, encoder, protocols=None, levels=None, seeds=[1])
-    steps, step = [], Trainer.training_step
-
-    def counted(self, *args):
-        steps.append(self.state.global_step)
-        if len(steps) == 14:  # the second run's sixth step
-            raise KeyboardInterrupt
-        return step(self, *args)
-
-    monkeypatch.setattr(Trainer, "training_step", counted)
+    steps.interrupt_after(13)  # five steps into the second run
     with pytest.raises(KeyboardInterrupt):
         run_sweep(config)
     run_sweep(config)
-    assert steps[14:] == [4, 5, 6, 7]
+    assert steps == [*range(8), *range(5), *range(4, 8)]
     monkeypatch.setattr(robustness, "measure_robustness", lambda *_, **__: steps.append("study"))
     run_sweep(config)
-    assert len(steps) == 18
+    assert len(steps) == 17
 
 
 @pytest.mark.slow

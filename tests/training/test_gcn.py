@@ -1,5 +1,4 @@
 import json
-from itertools import count
 
 import numpy as np
 import pytest
@@ -7,7 +6,6 @@ from transformers import pipeline
 
 import mtl_subphrase
 from mtl_subphrase import UserError, load_corpus
-from mtl_subphrase.training.trainer import Trainer
 from tests.builders import (
     QUICK,
     VOCABULARY,
@@ -96,21 +94,14 @@ def test_the_recipe_on_two_processes(run, tmp_path):
     assert results_of(tmp_path / "run")["test"]["accuracy"] > 0.75
 
 
-def test_an_interrupted_run_resumes_to_the_same_weights(encoder, corpus, tmp_path, monkeypatch):
+def test_an_interrupted_run_resumes_to_the_same_weights(encoder, corpus, tmp_path, steps):
     settings = {**SETTINGS, "model_name_or_path": encoder, "num_train_epochs": 2, "save_steps": 3}
     whole = mtl_subphrase.train_gcn(corpus, output_dir=tmp_path / "whole", **settings)
-    step, numbers = Trainer.training_step, count(1)
-
-    def interrupted_once(*inputs):
-        if next(numbers) == 8:
-            raise KeyboardInterrupt
-        return step(*inputs)
-
-    monkeypatch.setattr(Trainer, "training_step", interrupted_once)
+    steps.interrupt_after(7)
     with pytest.raises(KeyboardInterrupt):
         mtl_subphrase.train_gcn(corpus, output_dir=tmp_path / "cut", **settings)
     resumed = mtl_subphrase.train_gcn(corpus, output_dir=tmp_path / "cut", **settings)
-    assert next(numbers) == 11  # it went on from step 6, within an epoch
+    assert steps[-3:] == [6, 6, 7]  # it went on from within an epoch
     assert_identical(weights_of(resumed.folder), weights_of(whole.folder))
 
 

@@ -12,7 +12,6 @@ import mtl_subphrase
 from mtl_subphrase import Classifier, Noise, export_onnx, load_corpus
 from mtl_subphrase.cli import main
 from mtl_subphrase.models.windows import DocumentEncoder
-from mtl_subphrase.training.trainer import Trainer
 from tests.builders import (
     QUICK,
     assert_identical,
@@ -89,19 +88,11 @@ def test_noise_without_a_use_is_refused(capsys, corpus, encoder, tmp_path):
     assert "--protocol" in error_of(capsys, "train", *flags)
 
 
-def test_a_resumed_run_draws_the_same_typos(subword_encoder, tmp_path, monkeypatch):
+def test_a_resumed_run_draws_the_same_typos(subword_encoder, tmp_path, steps):
     flags = ("--robust", "--save_steps", 3, *SMALL)
     train("tickets", subword_encoder, tmp_path / "whole", *flags)
-    step = Trainer.training_step
-
-    def interrupted(self, *args):
-        if self.state.global_step == 7:
-            raise KeyboardInterrupt
-        return step(self, *args)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Trainer, "training_step", interrupted)
-        assert main(["train", *train_flags("tickets", subword_encoder, tmp_path / "cut", *flags)])
+    steps.interrupt_after(7)
+    assert main(["train", *train_flags("tickets", subword_encoder, tmp_path / "cut", *flags)])
     train("tickets", subword_encoder, tmp_path / "cut", *flags)
     assert_identical(weights_of(tmp_path / "cut"), weights_of(tmp_path / "whole"))
 

@@ -10,7 +10,6 @@ from safetensors.torch import load_file, save_file
 
 from mtl_subphrase.cli import main
 from mtl_subphrase.training import run
-from mtl_subphrase.training.trainer import Trainer
 from tests.builders import (
     assert_identical,
     make_rows,
@@ -31,26 +30,6 @@ slow = partial(pytest.param, marks=pytest.mark.slow)
 def unbroken(corpus, encoder, tmp_path_factory):
     output = tmp_path_factory.mktemp("unbroken")
     return train(corpus, encoder, output, *FLAGS), weights_of(output)
-
-
-@pytest.fixture
-def steps(monkeypatch):
-    """Lists the steps trained, and interrupts at the step put in `steps.interrupt_at`."""
-
-    class Steps(list):
-        interrupt_at = None
-
-    taken, original = Steps(), Trainer.training_step
-
-    def step(self, *args):
-        if self.state.global_step == taken.interrupt_at:
-            taken.interrupt_at = None
-            raise KeyboardInterrupt
-        taken.append(self.state.global_step)
-        return original(self, *args)
-
-    monkeypatch.setattr(Trainer, "training_step", step)
-    return taken
 
 
 @pytest.mark.parametrize(
@@ -104,7 +83,7 @@ def test_resume_restores_layer_norms_named_gamma_and_beta(corpus, tmp_path, step
     save_file(old_names, encoder / "model.safetensors", {"format": "pt"})
     last = ("--load_best_model_at_end", "false")
     train(corpus, encoder, tmp_path / "whole", *last)
-    steps.interrupt_at = 6
+    steps.interrupt_after(6)
     assert main(["train", *train_flags(corpus, encoder, tmp_path / "broken", *last)]) == 130
     train(corpus, encoder, tmp_path / "broken", *last)
     assert_identical(weights_of(tmp_path / "broken"), weights_of(tmp_path / "whole"))
@@ -131,7 +110,7 @@ def test_early_stopping_keeps_the_best_and_counts_across_a_resume(corpus, encode
     flags += ["--warmup_steps", "0", "--learning_rate", "2e-4", "--dataset", tmp_path]
     rows = make_rows(49, 0)
     save_corpus(tmp_path, train=rows, validation=rows, test=rows)
-    steps.interrupt_at = 13
+    steps.interrupt_after(13)
     assert main(["train", *train_flags(corpus, encoder, tmp_path / "run", *flags)]) == 130
     results = train(corpus, encoder, tmp_path / "run", *flags)
     assert (results["train"]["best_step"], results["train"]["steps"]) == (4, 16)
