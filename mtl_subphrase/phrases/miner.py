@@ -26,7 +26,7 @@ MULTI_LABEL_PURITY = 0.8
 def mine_lexicons(
     texts: Sequence[str],
     labels: Sequence[str | Sequence[str]],
-    tokenizer: PreTrainedTokenizerBase,
+    tokenizer: "PreTrainedTokenizerBase",  # noqa: UP037 (inspect.signature would look it up)
     sizes: Sequence[int],
     *,
     purity: float | None = None,
