@@ -46,5 +46,6 @@ def train_gcn(
         data,
         protocol,
         method,
+        texts_digest=origin["texts_digest"],
         noise={**conditions.description, "restores_typos": False},
     )

@@ -52,6 +52,7 @@ def train_multitask(
         data,
         protocol,
         method,
+        texts_digest=origin["texts_digest"],
         noise={
             **conditions.description,
             "restores_typos": isinstance(task.encoder.tokenizer, RestoringTokenizer),

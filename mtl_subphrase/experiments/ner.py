@@ -62,6 +62,7 @@ def train_tagger(
         data,
         protocol,
         method,
+        texts_digest=origin["texts_digest"],
         noise={**conditions.description, "restores_typos": method.restores},
         marks={"vectors": mark_of(file)} if file else {},
     )

@@ -44,6 +44,7 @@ def train_noisy(
         data,
         protocol,
         method,
+        texts_digest=origin["texts_digest"],
         noise={**conditions.description, "restores_typos": False},
         marks={"vectors": mark_of(file)} if file else {},
     )

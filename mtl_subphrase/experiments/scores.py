@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,7 @@ def gather(paths: Iterable[str | os.PathLike[str]]) -> list[Run]:
     """Read runs' folders, folders above them, and `scores.json` files."""
     files = dict.fromkeys(file.resolve() for path in paths for file in _files(Path(path)))
     stored: list[Run] = []
-    fresh = []
+    fresh, digests = [], []
     for file in files:
         with expecting("a run's results", file):
             content = read_json(file)
@@ -36,6 +36,8 @@ def gather(paths: Iterable[str | os.PathLike[str]]) -> list[Run]:
                 stored += map(_checked, content["runs"])
             elif content.get("task") != "pretraining":
                 fresh.append((_checked(_run(content, file.parent)), _settings(content)))
+                digests.append(str(content["data"].get("texts_digest", "")))
+    _tell_datasets_apart([run for run, _ in fresh], digests)
     _tell_models_apart(fresh)
     runs: dict[tuple[Any, ...], Run] = {}
     for run in (*stored, *(run for run, _ in fresh)):
@@ -120,6 +122,15 @@ def _settings(results: dict[str, Any]) -> dict[str, str]:
         for name, value in arguments.items()
         if name not in ignored and (name.startswith("dataset") or not is_incidental(name))
     }
+
+
+def _tell_datasets_apart(runs: list[Run], digests: list[str]) -> None:
+    """One name can stand for different texts: all data in memory, or a file that was edited."""
+    known = [(run, digest) for run, digest in zip(runs, digests, strict=True) if digest]
+    versions = Counter(name for name, _ in {(run["dataset"], digest) for run, digest in known})
+    for run, digest in known:
+        if versions[run["dataset"]] > 1:
+            run["dataset"] += f" ({digest[:8]})"
 
 
 def _tell_models_apart(runs: list[tuple[Run, dict[str, str]]]) -> None:

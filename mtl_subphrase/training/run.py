@@ -80,14 +80,17 @@ def run(
     corpus: DatasetDict,
     args: RunArguments,
     *other_arguments: Any,
+    texts_digest: str,
     noise: dict[str, Any],
     marks: dict[str, str] | None = None,
 ) -> dict[str, Any]:
     """Bring the run in `args.output_dir` to its end, and return its results.
 
-    `noise` says, for the results, what was done to the texts. `marks` are as in `finish_once`.
+    For the results, `texts_digest` names the texts as they were read, and `noise` says what was
+    done to them. `marks` are as in `finish_once`.
     """
     data: dict[str, Any] = {"fingerprint": fingerprint(corpus), "rows": dict(corpus.num_rows)}
+    data["texts_digest"] = texts_digest
     data["class_sizes"] = dict(class_sizes(corpus["train"]).most_common())
 
     def complete(folder: RunFolder) -> None:

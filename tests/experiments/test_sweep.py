@@ -10,11 +10,11 @@ import pytest
 import yaml
 from scipy import stats
 
-from mtl_subphrase import UserError, report_runs, run_sweep
+from mtl_subphrase import UserError, report_runs, run_sweep, train
 from mtl_subphrase.experiments import robustness
 from mtl_subphrase.experiments.grid import read_grid
 from mtl_subphrase.names import AVERAGES
-from tests.builders import QUICK, error_of, launch_two, output_of, results_of
+from tests.builders import QUICK, error_of, launch_two, make_rows, output_of, results_of
 from tests.pages import HOSTILE, Page
 
 ODD_NAME = f"../a|b_$\\input{{x}} {HOSTILE}"
@@ -197,6 +197,16 @@ def test_runs_with_other_settings_are_never_averaged(swept, tmp_path, setting):
     assert re.search(
         rf"{setting[-4:]}=0.1 \| \S+ ± 0.000 \(2\) \|\n.*{setting[-4:]}=0.2 \| \S+ \|", table
     )
+
+
+def test_runs_on_other_data_in_memory_are_never_averaged(encoder, tmp_path):
+    settings = {"model_name_or_path": encoder, "n": 0, "max_steps": 1}
+    for seed, data in enumerate([0, 0, 1]):
+        rows = pd.DataFrame(make_rows(40, data))
+        train(rows, output_dir=tmp_path / str(seed), seed=seed, **settings)
+    printed = report_runs(tmp_path)
+    assert len(set(re.findall(r"in memory \((\w+)\)", printed))) == 2
+    assert printed.count(" (2) |") == 2  # the model's and the SVM's, on the first data
 
 
 def test_what_is_not_a_run_is_named(capsys, tmp_path):
