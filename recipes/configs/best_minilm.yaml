@@ -1,7 +1,7 @@
-# best.yaml on the paper's five corpora, with a small encoder.
+# best.yaml with a small encoder. best_20ng.yaml has the fifth of the paper's corpora.
 #   mtl-subphrase sweep best_minilm
 #   mtl-subphrase report runs/best_minilm --metric f1_macro f1_micro --parts
-datasets: [r52, ohsumed, r8, mr, 20ng]
+datasets: [r52, ohsumed, r8, mr]
 seeds: [0]
 keep_models: false
 models:
