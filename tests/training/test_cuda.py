@@ -5,7 +5,6 @@ import torch
 
 import mtl_subphrase
 from mtl_subphrase import Classifier, Tagger, load_corpus
-from mtl_subphrase.training.trainer import Trainer
 from tests.builders import (
     QUICK,
     make_multi_label_rows,
@@ -71,20 +70,12 @@ def test_a_tagger_learns_and_answers_alike_on_a_cpu(preset, tagged_corpus, tmp_p
     assert on_gpu == on_cpu
 
 
-def test_a_resumed_run_ends_as_an_unbroken_one(corpus, encoder, tmp_path, monkeypatch):
+def test_a_resumed_run_ends_as_an_unbroken_one(corpus, encoder, tmp_path, steps):
     settings = ENCODER | {"model_name_or_path": encoder, "n": 2, "num_train_epochs": 3}
     mtl_subphrase.train(corpus, output_dir=tmp_path / "unbroken", **settings)
-    original = Trainer.training_step
-
-    def step(self, *args):
-        if self.state.global_step == 6:
-            raise KeyboardInterrupt
-        return original(self, *args)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Trainer, "training_step", step)
-        with pytest.raises(KeyboardInterrupt):
-            mtl_subphrase.train(corpus, output_dir=tmp_path / "broken", **settings)
+    steps.interrupt_after(6)
+    with pytest.raises(KeyboardInterrupt):
+        mtl_subphrase.train(corpus, output_dir=tmp_path / "broken", **settings)
     mtl_subphrase.train(corpus, output_dir=tmp_path / "broken", **settings)
     torch.testing.assert_close(
         weights_of(tmp_path / "broken"), weights_of(tmp_path / "unbroken"), atol=1e-4, rtol=0
