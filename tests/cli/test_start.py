@@ -10,6 +10,7 @@ from mtl_subphrase.cli import _COMMANDS
 from mtl_subphrase.settings.commands import stock_names
 from tests.builders import error_of, train
 
+SPELLING = "pip install 'mtl_subphrase[spelling]'"
 TRAIN_NOISY = "train-noisy --dataset tickets --preset"
 ASK_EVERY_COMMAND = """
 import sys
@@ -61,9 +62,9 @@ def test_a_config_is_found_by_name_from_python_and_keywords_win(
 @pytest.mark.parametrize(
     ("module", "command", "cure"),
     [
-        ("wordfreq", "spellcheck tickets --report", "[spelling]"),
-        ("pymorphy3", f"{TRAIN_NOISY} charcnn --protocol noisy-both", "[spelling]"),
-        ("h5py", f"{TRAIN_NOISY} fasttext-gru", "[vectors]"),
+        ("wordfreq", "spellcheck tickets --report", SPELLING),
+        ("pymorphy3", f"{TRAIN_NOISY} charcnn --protocol noisy-both", SPELLING),
+        ("h5py", f"{TRAIN_NOISY} fasttext-gru", "pip install 'mtl_subphrase[vectors]'"),
         ("gensim", "pretrain --dataset tickets --preset word2vec", ".build_gensim"),
     ],
 )
